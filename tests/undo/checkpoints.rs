@@ -18,9 +18,11 @@ fn uncommitted_untracked_and_precious_ignored_files_are_kept_and_nothing_else() 
     );
     let mut kept: Vec<_> = files(&store(&night).join("content")).into_values().collect();
     kept.sort();
+    let ignored_names = ".env\napp.db\ndata\ndist\nnode_modules\ntool";
     assert_eq!(
         kept,
-        ["PIN=1", "edited", "measured", "rows", "untracked"].map(|text| format!("100600 {text}\n"))
+        [ignored_names, "PIN=1", "edited", "measured", "rows", "untracked"]
+            .map(|text| format!("100600 {text}\n"))
     );
     let told = night.opaque("rm -r data app.db .env dist tool; exit 1");
     assert!(

@@ -179,11 +179,22 @@ fn plain_undo_passes_over_a_call_that_never_ran() {
 
 #[test]
 fn a_moved_folder_goes_back_although_its_old_place_was_filled_again() {
-    let night = Night::after("echo edit >> src/deep/lib; sleep 0.1");
-    let before = view(&night);
-    night.opaque("mv src/deep moved; git checkout -qf main");
-    night.rewind(&["--to", "start"]);
-    assert_eq!(view(&night), before);
+    for before in ["sleep 0.1", "echo edit >> src/deep/lib; sleep 0.1"] {
+        check(before, &["mv src/deep moved; git checkout -qf main"]);
+        check(before, &["mv src/deep moved; echo x > moved/new; git checkout -qf main"]);
+    }
+    check("mkdir ../given; echo x > ../given/a; sleep 0.1", &["mv ../given src/given"]);
+}
+
+#[test]
+fn files_that_an_ignore_rule_hid_stay_although_their_folder_has_changed() {
+    for rule in ["out", "out/", "*.o", "out/a.o"] {
+        let night =
+            Night::after(&format!("mkdir out; echo x > out/a.o; echo '{rule}' > .gitignore; sleep 0.1"));
+        night.opaque("rm .gitignore; echo x > out/new");
+        night.rewind(&[]);
+        assert_eq!(sh(&night, "ls out"), "a.o\n", "{rule}");
+    }
 }
 
 #[test]

@@ -103,7 +103,14 @@ fn import_memory(
         steps.push((&file.now.id, Author::Other));
         for pair in steps.windows(2).filter(|pair| pair[0].0 != pair[1].0) {
             let (before, after, author) = (version(pair[0].0), version(pair[1].0), pair[1].1);
-            changes.push(Change { path: name.clone(), before, after, author, ignored: file.ignored });
+            changes.push(Change {
+                path: name.clone(),
+                before,
+                after,
+                author,
+                ignored: file.ignored,
+                arrived: None,
+            });
         }
         let mut row = tree.get(&name).unwrap_or_else(|| tree.as_committed(context.disk(), &name, path));
         let holder = if file.shared {

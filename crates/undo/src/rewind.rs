@@ -75,14 +75,9 @@ impl Timeline {
         let (mut versions, mut own) = (BTreeMap::new(), HashSet::new());
         for changed in &self.changes {
             let real = changed.record.changes.iter().filter(|change| !change.before.is_same(&change.after));
-            // A file keeps its times when its folder is moved, so only its content shows where it came from.
-            let replaced = real.clone().filter(|change| !change.before.is_missing());
-            let vanished: HashSet<_> = replaced.map(|change| &change.before.id).collect();
             for change in real {
                 let happened = (!change.author.is_session()).then_some(change.after.changed);
-                let was_there =
-                    self.only_came_into_view(changed, change) && !vanished.contains(&change.after.id);
-                if point.precedes(changed, happened) && !was_there {
+                if point.precedes(changed, happened) && !self.only_came_into_view(changed, change) {
                     versions.entry(&*change.path).or_insert(&change.before);
                     own.extend(change.author.is_session().then_some(&*change.path));
                 }
@@ -92,10 +87,10 @@ impl Timeline {
         versions
     }
 
-    /// A file that is older than the call that seems to have made it, or than the session, was only
-    /// hidden, as by an ignore rule.
+    /// A file that was in its place before the call that seems to have made it, or before the session, was
+    /// only hidden, as by an ignore rule.
     fn only_came_into_view(&self, changed: &Dated<Changed>, change: &Change) -> bool {
-        let written = change.after.changed;
+        let written = change.arrived.unwrap_or(change.after.changed);
         let key = changed.record.call.as_deref().filter(|_| change.before.is_missing());
         let began = key
             .and_then(|key| self.call_before(changed.offset, Some(key)))

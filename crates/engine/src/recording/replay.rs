@@ -115,7 +115,7 @@ fn change(context: &Context, tree: &Tree, told: &Told) -> Change {
     let known = tree.work().before_and_now(&told.path).map(|(_, now)| now.clone());
     let author = if told.by == By::Other { Author::Other } else { Author::Session };
     let (before, after) = (known.unwrap_or_else(|| version(&told.before)), version(&told.after));
-    Change { path: told.path.clone(), before, after, author, ignored: told.ignored }
+    Change { path: told.path.clone(), before, after, author, ignored: told.ignored, arrived: None }
 }
 
 fn as_it_said(

@@ -94,6 +94,10 @@ impl Tree {
         }
         reader.finish(&self.journal);
         self.unsaved.rows.extend(found.rows);
+        if self.keeper.takes_checkpoints {
+            self.date_arrivals(&mut found.changes);
+            self.note_hidden(disk)?;
+        }
         Ok(found.changes)
     }
 
@@ -285,6 +289,7 @@ impl Found {
                 after,
                 author: Author::Other,
                 ignored,
+                arrived: None,
             });
         }
         if is_changed || catches_up || now.stamp != file.now.stamp && !now.version.is_same(&file.base) {

@@ -3,6 +3,7 @@
 //! A file is followed if it differs from the commit that its work tree was first seen on. So committing
 //! changes nothing here, and neither does a change that is taken back.
 
+mod arrival;
 mod look;
 mod rows;
 mod version;
@@ -169,7 +170,7 @@ impl Tree {
         for row in looked.rows.values_mut() {
             row.take_if(|file| file.now.version.is_same(&file.base) && file.holder != Holder::Session);
         }
-        if !looked.rows.is_empty() || !looked.bases.is_empty() {
+        if !looked.rows.is_empty() || !looked.bases.is_empty() || looked.hidden.is_some() {
             self.files.save(&self.journal, looked);
             self.files = Rc::default();
             self.files = self.journal.summary();

@@ -57,6 +57,9 @@ pub(super) struct Looked {
     /// Takes the place of all earlier rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     listing: Option<String>,
+    /// A listing of the files and folders that ignore rules cover, if it has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hidden: Option<String>,
     pub rows: Rows,
 }
 
@@ -73,6 +76,8 @@ pub(super) struct Files {
     pub surveyed: Vec<String>,
     /// The time of the latest record.
     pub active_at: u64,
+    /// See [`Looked::hidden`].
+    pub hidden: Option<ContentId>,
     listing: Option<ContentId>,
     recent: Rows,
 }
@@ -83,11 +88,13 @@ impl Summary for Files {
     fn apply(&mut self, line: &Line) {
         if let Some(Rooted { root, base }) = line.get() {
             *self = Self { root: Some(root), bases: [(String::new(), base)].into(), ..Self::default() };
-        } else if let Some(Looked { bases, surveyed, listing, rows }) = line.get() {
+        } else if let Some(Looked { bases, surveyed, listing, hidden, rows }) = line.get() {
+            let id_of = |listing: String| ContentId(listing.trim_start_matches(LISTING).to_owned());
+            self.hidden = hidden.map(id_of).or(self.hidden.take());
             self.bases.extend(bases);
             self.surveyed.extend(surveyed);
             if let Some(listing) = listing {
-                self.listing = Some(ContentId(listing.trim_start_matches(LISTING).to_owned()));
+                self.listing = Some(id_of(listing));
                 self.recent.clear();
             }
             self.recent.extend(rows);

@@ -256,14 +256,14 @@ fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 #[cfg(unix)]
-fn change_time_inode_and_mode(metadata: &Metadata) -> (SystemTime, u64, u32) {
+pub(super) fn change_time_inode_and_mode(metadata: &Metadata) -> (SystemTime, u64, u32) {
     use std::os::unix::fs::MetadataExt;
     let since_epoch = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
     (UNIX_EPOCH + since_epoch, metadata.ino(), metadata.mode())
 }
 
 #[cfg(not(unix))]
-fn change_time_inode_and_mode(metadata: &Metadata) -> (SystemTime, u64, u32) {
+pub(super) fn change_time_inode_and_mode(metadata: &Metadata) -> (SystemTime, u64, u32) {
     let mode = if metadata.is_symlink() { LINK | 0o777 } else { REGULAR | 0o644 };
     (metadata.modified().unwrap_or(UNIX_EPOCH), 0, mode)
 }

@@ -35,6 +35,9 @@ pub struct Change {
     pub author: Author,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignored: bool,
+    /// The latest time at which a move can have brought the file here, if that is after its last change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arrived: Option<u64>,
 }
 
 impl Change {
