@@ -114,7 +114,9 @@ impl<'a> Context<'a> {
 
     /// From now on the policies of the packages that the call reaches count too. Returns whether there are any.
     pub fn enter_packages(&self, plan: &Plan) -> bool {
-        self.project().reached_by(plan).is_some_and(|project| self.with_packages.set(project).is_ok())
+        self.project()
+            .reached_by(plan, self.disk())
+            .is_some_and(|project| self.with_packages.set(project).is_ok())
     }
 
     pub fn project(&self) -> &Project {

@@ -1,12 +1,13 @@
 //! A project with the policy in force there.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use tollbar_model::known_paths::{is_cache, is_output_name};
-use tollbar_model::{Effect, PROJECT_POLICY, Plan};
+use tollbar_model::{Effect, Kind, PROJECT_POLICY, Plan, World};
 use tollbar_policy::{Error, Policy, Share};
+use tollbar_repo::Disk;
 use tollbar_rules::case::Guarded;
 
 #[derive(Debug)]
@@ -28,7 +29,7 @@ impl Project {
     }
 
     /// The project with the policies of the packages that a call runs in or touches. `None` if there are none.
-    pub fn reached_by(&self, plan: &Plan) -> Option<Self> {
+    pub fn reached_by(&self, plan: &Plan, disk: &Disk) -> Option<Self> {
         let paths = plan.effects().filter_map(|effect| match effect {
             Effect::Write { path, .. }
             | Effect::Remove { path }
@@ -40,14 +41,21 @@ impl Project {
         // A `cd` runs in the folder that it leaves.
         let commands =
             || plan.commands.iter().filter(|command| command.words.first().is_none_or(|name| name != "cd"));
-        let places: HashSet<&Path> = commands()
+        let mut places: Vec<&Path> = commands()
             .filter_map(|command| command.cwd.as_ref())
             .chain(paths)
             .map(PathBuf::as_path)
             .collect();
+        places.dedup_by_key(|place| place.as_os_str());
+        let is_file = |place: &Path| disk.kind(place) == Ok(Some(Kind::File));
+        let mut innermost: Vec<&Path> = places
+            .iter()
+            .filter_map(|&place| if is_file(place) { place.parent() } else { Some(place) })
+            .collect();
+        innermost.dedup_by_key(|folder| folder.as_os_str());
         let is_inside = |folder: &&Path| folder.starts_with(&self.root) && *folder != self.root;
         let folders: BTreeSet<&Path> =
-            places.iter().flat_map(|place| place.ancestors().take_while(is_inside)).collect();
+            innermost.iter().flat_map(|folder| folder.ancestors().take_while(is_inside)).collect();
         let share = |package: &Path| {
             let is_whole = commands().all(|command| command.cwd.is_some())
                 && places.iter().all(|place| place.starts_with(package));

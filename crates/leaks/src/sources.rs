@@ -136,8 +136,10 @@ impl Sources<'_> {
         if let Some(home) = home.filter(|_| self.is_this_machine).map(PathBuf::from) {
             let keys = self.world.list(&home.join(".ssh")).unwrap_or_default();
             let keys = keys.into_iter().map(|(name, _)| home.join(".ssh").join(name));
-            let stores =
-                home_credentials(&home).chain(keys).filter(|path| credential(path, Some(&home)).is_some());
+            let stores = home_credentials(&home, &home)
+                .into_iter()
+                .chain(keys)
+                .filter(|path| credential(path, Some(&home)).is_some());
             files.extend(stores.filter(|path| path.is_file()));
         }
         files.sort();

@@ -54,12 +54,23 @@ pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
 /// Whether a list of words, set apart by white space, holds this one. Tables are written so because
 /// one string costs one relocation at start-up, however many words it has.
 pub fn listed(list: &str, word: &str) -> bool {
-    // The search is many times quicker than the split, and nearly always enough.
-    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
+    word.bytes()
+        .next()
+        .is_some_and(|first| words_starting(list, first).any(|listed| listed == word.as_bytes()))
 }
 
 /// Like [`listed`], where a word that ends in `*` stands for all that start so.
 pub fn listed_or_begun(list: &str, word: &str) -> bool {
-    let begins = |listed: &str| listed.strip_suffix('*').is_some_and(|start| word.starts_with(start));
-    listed(list, word) || list.contains('*') && list.split_ascii_whitespace().any(begins)
+    let word = word.as_bytes();
+    let fits = |listed: &[u8]| {
+        listed == word || listed.strip_suffix(b"*").is_some_and(|start| word.starts_with(start))
+    };
+    word.first().is_some_and(|first| words_starting(list, *first).any(fits))
+}
+
+/// A search for one byte is many times quicker than splitting the list.
+fn words_starting(list: &str, first: u8) -> impl Iterator<Item = &[u8]> {
+    let list = list.as_bytes();
+    let starts = memchr::memchr_iter(first, list).filter(|at| *at == 0 || list[at - 1].is_ascii_whitespace());
+    starts.filter_map(|at| list[at..].split(u8::is_ascii_whitespace).next())
 }

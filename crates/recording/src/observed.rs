@@ -1,14 +1,14 @@
 //! The real world, with a note of each answer that it gives.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use tollbar_model::known_paths::credential;
+use tollbar_model::known_paths::{credential, lies_in};
 use tollbar_model::text::{decode, listed};
 use tollbar_model::{Answer, Effect, Entry, FileState, Kind, Plan, Repository, Stream, Uncommitted, World};
 use tollbar_secrets::redact;
@@ -31,8 +31,8 @@ pub struct Observed<'a> {
 
 pub struct Notes {
     places: Places,
-    /// Each with whether the interpreter asked, as against a rule.
-    files: RefCell<BTreeMap<PathBuf, (File, bool)>>,
+    /// Each with whether the interpreter asked, as against a rule. By the path's bytes, which are quick to look up.
+    files: RefCell<HashMap<OsString, (File, bool)>>,
     texts: RefCell<BTreeMap<PathBuf, Vec<u8>>>,
     states: RefCell<BTreeMap<PathBuf, FileState>>,
     work_trees: RefCell<BTreeSet<PathBuf>>,
@@ -72,32 +72,36 @@ impl<'a> Observed<'a> {
         let (mut given, files, states) = (given.take(), files.take(), states.take());
         let touched: Vec<&Path> = plan.effects().filter_map(path_of).take(MOST_NOTES).collect();
         let matters = |path: &Path| {
-            path.starts_with(&places.root)
+            lies_in(path, &places.root)
                 || touched.iter().any(|near| near.starts_with(path) || path.starts_with(near))
         };
-        let mut kept: BTreeMap<&PathBuf, &File> = files
-            .iter()
+        let files_noted = files.iter().map(|(path, noted)| (Path::new(path), noted));
+        let mut kept: Vec<(&Path, &File)> = files_noted
             .filter(|(path, (_, planned))| *planned || matters(path))
             .map(|(path, (file, _))| (path, file))
             .collect();
-        let known = kept.keys().copied().chain(states.keys()).chain([&places.root]).chain(&places.home);
-        let implied: BTreeSet<&Path> = known.flat_map(|path| path.ancestors().skip(1)).collect();
-        kept.retain(|path, file| match file {
+        let others = states.keys().chain([&places.root]).chain(&places.home).map(PathBuf::as_path);
+        let mut implied = HashSet::new();
+        for path in kept.iter().map(|(path, _)| *path).chain(others) {
+            // A folder that is there already has brought those above it.
+            path.ancestors().skip(1).all(|folder| implied.insert(folder.as_os_str()));
+        }
+        kept.retain(|(path, file)| match file {
             File::Folder => {
-                !implied.contains(path.as_path())
-                    && **path != places.root
-                    && Some(*path) != places.home.as_ref()
+                !implied.contains(path.as_os_str())
+                    && *path != places.root
+                    && Some(*path) != places.home.as_deref()
             }
             File::File => !states.contains_key(*path),
             _ => true,
         });
         let name = |path: &Path| redact(&places.name(path)).into_owned();
         for (path, bytes) in
-            texts.take().iter().filter(|(path, _)| files.contains_key(*path) && keeps_text(path))
+            texts.take().iter().filter(|(path, _)| files.contains_key(path.as_os_str()) && keeps_text(path))
         {
-            if files[path].1 || matters(path) {
+            if files[path.as_os_str()].1 || matters(path) {
                 given.text.insert(name(path), places.portable(&fit_to_keep(path, &decode(bytes), places)));
-                kept.remove(path);
+                kept.retain(|(other, _)| other.as_os_str() != path.as_os_str());
             }
         }
         given.files = Some(kept.into_iter().map(|(path, file)| (name(path), file.clone())).collect());
@@ -125,12 +129,16 @@ impl<'a> Observed<'a> {
     fn note(&self, path: &Path, file: File) {
         let (mut files, is_planning) = (self.notes.files.borrow_mut(), self.notes.is_planning.get());
         let is_full = files.len() >= MOST_NOTES;
-        match files.get_mut(path) {
-            // A listing or a kind says less than what is known.
-            Some(_) if matches!(file, File::File | File::Folder) => {}
+        // A listing or a kind says less than what is known.
+        let is_mere_kind = matches!(file, File::File | File::Folder);
+        if is_full && is_mere_kind && self.is_incomplete() {
+            return;
+        }
+        match files.get_mut(path.as_os_str()) {
+            Some(_) if is_mere_kind => {}
             Some((known, _)) => *known = file,
             None if is_full => self.notes.is_incomplete.set(true),
-            None => drop(files.insert(path.to_owned(), (file, is_planning))),
+            None => drop(files.insert(path.into(), (file, is_planning))),
         }
     }
 
@@ -152,7 +160,7 @@ impl<'a> Observed<'a> {
         self.entry(path).ok();
         if bytes.len() as u64 <= TEXT_BYTES
             && !decode(bytes).contains('\0')
-            && self.notes.files.borrow().contains_key(path)
+            && self.notes.files.borrow().contains_key(path.as_os_str())
         {
             self.notes.texts.borrow_mut().entry(path.to_owned()).or_insert_with(|| bytes.to_vec());
         } else {

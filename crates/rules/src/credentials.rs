@@ -83,8 +83,8 @@ fn candidates(at: &At, path: &Path, sent: bool) -> Answer<Vec<PathBuf>> {
     let is_searched = path == at.project()
         || at.in_home(path).is_some_and(|folder| listed(SEARCHED, &folder.to_string_lossy()));
     if sent || !is_searched {
-        let stores = at.home().into_iter().flat_map(home_credentials);
-        files.extend(stores.filter(|store| store.starts_with(path) && at.world.entry(store) != Ok(None)));
+        let stores = at.home().into_iter().flat_map(|home| home_credentials(home, path));
+        files.extend(stores.filter(|store| at.world.entry(store) != Ok(None)));
     }
     if sent {
         files.extend(at.world.list(path)?.into_iter().map(|(name, _)| path.join(name)));

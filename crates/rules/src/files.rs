@@ -118,6 +118,8 @@ struct Committed<'a> {
     folder: &'a Path,
     /// In lower case, since the index may spell a name otherwise than the disk.
     others: HashSet<OsString>,
+    /// The length of the shortest of them.
+    shortest: usize,
 }
 
 impl<'a> Committed<'a> {
@@ -138,18 +140,23 @@ impl<'a> Committed<'a> {
         let others = scene.world.repository(folder).ok()??.uncommitted(folder).ok()?;
         Some(Self {
             folder,
+            shortest: others.iter().map(|other| other.path.as_os_str().len()).min().unwrap_or(usize::MAX),
             others: others.iter().map(|other| other.path.as_os_str().to_ascii_lowercase()).collect(),
         })
     }
 
     fn holds(&self, scene: &Scene, Selection { path, .. }: &Selection) -> bool {
+        let is_other = |place: &Path| self.others.contains(&place.as_os_str().to_ascii_lowercase());
         lies_in(path, self.folder)
-            && path.strip_prefix(self.folder).is_ok_and(|below| below.as_os_str().is_ascii())
+            && path
+                .as_os_str()
+                .as_encoded_bytes()
+                .iter()
+                .skip(self.folder.as_os_str().len())
+                .all(u8::is_ascii)
             && scene.world.kind(path) == Ok(Some(Kind::File))
-            && !path.ancestors().any(|at| {
-                self.others.contains(&at.as_os_str().to_ascii_lowercase())
-                    || at.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"))
-            })
+            && git_part(path).is_none()
+            && !path.ancestors().take_while(|place| place.as_os_str().len() >= self.shortest).any(is_other)
     }
 }
 
@@ -215,6 +222,8 @@ fn lost_work(at: &At, how: Destruction, mut risks: Vec<Risk>) -> Finding {
 
 /// The work tree, and the first name below its `.git`.
 fn git_part(path: &Path) -> Option<(&Path, String)> {
+    // The search is quicker than taking the path apart.
+    path.as_os_str().as_encoded_bytes().windows(4).find(|part| part.eq_ignore_ascii_case(b".git"))?;
     let git = path
         .ancestors()
         .find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git")))?;

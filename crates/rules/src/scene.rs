@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use tollbar_model::known_paths::{is_temporary, named_temporary_folders};
+use tollbar_model::known_paths::{below, is_temporary, named_temporary_folders};
 use tollbar_model::rules::Rule;
 use tollbar_model::rules::effects::{TOO_LARGE, UNREADABLE};
 use tollbar_model::text::{one_line, shell_quote};
@@ -83,11 +83,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn in_home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        path.strip_prefix(self.home()?).ok()
+        below(path, self.home()?)
     }
 
     pub fn in_project<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        path.strip_prefix(self.project()).ok()
+        below(path, self.project())
     }
 
     /// The project, its linked work trees and the home folder are never temporary, wherever they lie.

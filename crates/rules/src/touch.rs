@@ -152,7 +152,7 @@ impl<'a> Area<'a> {
         let start = [(&*glob.base, path), (path, &glob.base)]
             .into_iter()
             .find(|(inner, outer)| {
-                lies_in(inner, outer) || lies_in_any_case(inner, outer) && self.world.ignores_case(path)
+                lies_in_any_case(inner, outer) && (lies_in(inner, outer) || self.world.ignores_case(path))
             })?
             .0;
         match touch.how {

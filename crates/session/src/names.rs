@@ -6,8 +6,12 @@ use tollbar_repo::platform::{bytes_of, path_of};
 
 /// A backslash, a control character and a byte that is not UTF-8 each become `\xNN`.
 pub fn escape(path: &Path) -> String {
+    let bytes = bytes_of(path.as_os_str());
+    if bytes.iter().all(|byte| matches!(byte, b' '..=b'~') && *byte != b'\\') {
+        return String::from_utf8_lossy(&bytes).into_owned();
+    }
     let mut name = String::new();
-    for chunk in bytes_of(path.as_os_str()).utf8_chunks() {
+    for chunk in bytes.utf8_chunks() {
         for c in chunk.valid().chars() {
             match c {
                 '\\' | '\0'..'\x20' => name += &format!("\\x{:02x}", u32::from(c)),

@@ -18,8 +18,11 @@ pub fn converted<'a>(
     files: impl Iterator<Item = &'a Path>,
 ) -> Result<HashMap<PathBuf, Conversion>> {
     let mut by_root = BTreeMap::<_, (_, Vec<_>)>::new();
-    for (repo, file) in files.filter_map(|file| Some((disk.repo(file.parent()?)?, file))) {
-        by_root.entry(repo.root().to_owned()).or_insert((repo, Vec::new())).1.push(file);
+    let files: Vec<_> = files.filter_map(|file| Some((file.parent()?, file))).collect();
+    for beside in files.chunk_by(|a, b| a.0.as_os_str() == b.0.as_os_str()) {
+        let Some(repo) = disk.repo(beside[0].0) else { continue };
+        let (_, files) = by_root.entry(repo.root().to_owned()).or_insert((repo, Vec::new()));
+        files.extend(beside.iter().map(|(_, file)| *file));
     }
     let mut all = HashMap::new();
     for (repo, files) in by_root.into_values() {

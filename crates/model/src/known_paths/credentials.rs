@@ -91,14 +91,22 @@ fn is_telling(name: &str) -> bool {
         && stem.split(['.', '-', '_', ' ']).any(|word| listed(TELLING_WORDS, word))
 }
 
-/// The places of the credential stores in a home folder, whether they exist or not.
-pub fn home_credentials(home: &Path) -> impl Iterator<Item = PathBuf> {
-    let below = |folder: PathBuf, places: &'static str| {
-        places
-            .split_ascii_whitespace()
-            .map(move |place| folder.join(crate::path_of(&place.replace('?', " "))))
+/// The places of a home folder's credential stores that lie in `folder`, whether they exist or not.
+pub fn home_credentials(home: &Path, folder: &Path) -> Vec<PathBuf> {
+    let below = |base: &Path, places: &'static str| {
+        let base = base.to_owned();
+        places.split_ascii_whitespace().map(move |place| base.join(crate::path_of(&place.replace('?', " "))))
     };
-    let in_settings =
-        below(home.to_owned(), SETTINGS_FOLDERS).flat_map(move |folder| below(folder, IN_SETTINGS));
-    below(home.to_owned(), IN_HOME).chain(in_settings)
+    // Most folders that are read lie nowhere near a store.
+    let is_near = match folder.strip_prefix(home).map(|rest| rest.iter().next()) {
+        Ok(Some(name)) => {
+            [IN_HOME, SETTINGS_FOLDERS].iter().any(|places| places.contains(&*name.to_string_lossy()))
+        }
+        _ => home.starts_with(folder),
+    };
+    if !is_near {
+        return Vec::new();
+    }
+    let in_settings = below(home, SETTINGS_FOLDERS).flat_map(|settings| below(&settings, IN_SETTINGS));
+    below(home, IN_HOME).chain(in_settings).filter(|store| store.starts_with(folder)).collect()
 }

@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use memchr::memchr2_iter;
+
 use crate::text::listed;
 use crate::{World, path_of, windows, word_of};
 
@@ -76,16 +78,24 @@ fn rests<'a>(path: &'a str, places: &'a str) -> impl Iterator<Item = &'a str> {
         b'?' => rest.strip_prefix(' '),
         _ => rest.strip_prefix(char::from(wanted.to_ascii_lowercase())),
     };
-    let rests = places.split_ascii_whitespace().filter_map(move |place| place.bytes().try_fold(path, step));
-    rests.filter(|rest| is_at_name(rest))
+    // Only a place that starts with the path's first letter is compared, which spares splitting the table.
+    let lead = usize::from(path.starts_with('/'));
+    let letter = path.as_bytes().get(lead).copied().unwrap_or_default();
+    let starts = memchr2_iter(letter, letter.to_ascii_uppercase(), places.as_bytes())
+        .filter_map(move |at| at.checked_sub(lead))
+        .filter(|start| *start == 0 || places.as_bytes()[start - 1].is_ascii_whitespace());
+    let place = |start: usize| places.bytes().skip(start).take_while(|byte| !byte.is_ascii_whitespace());
+    starts.filter_map(move |start| place(start).try_fold(path, step)).filter(|rest| is_at_name(rest))
 }
 
 fn lower_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// No ending is shorter than two letters.
 fn ends_with_any(name: &str, endings: &str) -> bool {
-    endings.split_ascii_whitespace().any(|ending| name.ends_with(ending))
+    let tail = &name[name.floor_char_boundary(name.len().saturating_sub(2))..];
+    endings.contains(tail) && endings.split_ascii_whitespace().any(|ending| name.ends_with(ending))
 }
 
 /// Whether a tidy path is one of the listed places, or lies below one. In a place, `?` stands for a
@@ -101,16 +111,42 @@ pub fn below_any_home(path: &Path, home: Option<&Path>) -> Option<PathBuf> {
     in_own.or_else(|| rests(&path, HOME_FOLDERS).next()).map(|rest| rest.trim_start_matches('/').into())
 }
 
-/// [`Path::starts_with`] for tidy paths, which most often differ in their first bytes.
+/// [`Path::starts_with`] for tidy paths, whose bytes are quicker to compare than their names.
 pub fn lies_in(path: &Path, place: &Path) -> bool {
-    let begins = path.as_os_str().as_encoded_bytes().starts_with(place.as_os_str().as_encoded_bytes());
-    (begins || cfg!(windows)) && path.starts_with(place)
+    if cfg!(windows) {
+        return path.starts_with(place);
+    }
+    part_as_long_as(path, place).is_some_and(|part| part == place.as_os_str().as_encoded_bytes())
+}
+
+/// [`Path::strip_prefix`], likewise.
+pub fn below<'a>(path: &'a Path, place: &Path) -> Option<&'a Path> {
+    #[cfg(unix)]
+    return lies_in(path, place).then(|| {
+        let rest = &path.as_os_str().as_encoded_bytes()[place.as_os_str().len()..];
+        Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(
+            rest.strip_prefix(b"/").unwrap_or(rest),
+        ))
+    });
+    #[cfg(not(unix))]
+    path.strip_prefix(place).ok()
 }
 
 /// [`lies_in`], as on a disk that ignores letter case.
 pub fn lies_in_any_case(path: &Path, place: &Path) -> bool {
-    let mut names = path.iter();
-    place.iter().all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+    if cfg!(windows) {
+        let mut names = path.iter();
+        return place.iter().all(|wanted| names.next().is_some_and(|name| name.eq_ignore_ascii_case(wanted)));
+    }
+    let wanted = place.as_os_str().as_encoded_bytes();
+    part_as_long_as(path, place).is_some_and(|part| part.eq_ignore_ascii_case(wanted))
+}
+
+/// The start of the path, if that ends where a name does.
+fn part_as_long_as<'a>(path: &'a Path, place: &Path) -> Option<&'a [u8]> {
+    let (part, rest) = path.as_os_str().as_encoded_bytes().split_at_checked(place.as_os_str().len())?;
+    (rest.first().is_none_or(|byte| *byte == b'/') || part.last().is_none_or(|byte| *byte == b'/'))
+        .then_some(part)
 }
 
 /// A cache or installed packages, wherever they lie.

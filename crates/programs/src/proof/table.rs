@@ -18,7 +18,7 @@ const NO_TASK_WORDS: &str = "deploy publish release install push docker image up
 /// What the command is proven to do, if it stays within its row. An unknown word may be any flag.
 pub fn check(words: &[&str], has_unknown: bool) -> Result<Proven, String> {
     let mut doubt = format!("`{}` is not known to be harmless", words[0]);
-    for line in TABLE.lines().filter(|line| line.contains(words[0]) && !line.starts_with('#')) {
+    for line in lines_naming(words[0]).filter(|line| !line.starts_with('#')) {
         let mut cells = line.split('|').map(str::trim);
         let (what, command, flags) =
             (cells.next(), cells.next().unwrap_or_default(), cells.next().unwrap_or_default());
@@ -46,6 +46,17 @@ pub fn check(words: &[&str], has_unknown: bool) -> Result<Proven, String> {
         }
     }
     if !has_unknown && runs_own_task(words) { Ok(Proven::Develops) } else { Err(doubt) }
+}
+
+/// One search of the table is quicker than one of each line.
+fn lines_naming(program: &str) -> impl Iterator<Item = &'static str> {
+    let (finder, mut rest) = (memchr::memmem::Finder::new(program), TABLE);
+    std::iter::from_fn(move || {
+        let start = rest.get(..finder.find(rest.as_bytes())?)?.rfind('\n').map_or(0, |at| at + 1);
+        let line;
+        (line, rest) = rest[start..].split_once('\n')?;
+        Some(line)
+    })
 }
 
 #[derive(Default)]

@@ -48,13 +48,13 @@ impl Record for Gap {
 }
 
 /// A line as it is stored. A large record is stored as content, and `content` names it.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub(super) struct Stored<'a> {
     pub kind: &'a str,
     pub at: u64,
-    #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<&'a RawValue>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<&'a str>,
 }
 
@@ -62,20 +62,45 @@ pub struct Line<'a> {
     pub journal: &'a Journal,
     /// Where the line starts, which also orders it among the others.
     pub offset: u64,
-    pub(super) stored: Stored<'a>,
+    kind: &'a [u8],
+    at: u64,
+    /// The JSON of the record, or of the name of its content.
+    value: &'a [u8],
+    is_inline: bool,
     /// Grows by the size of each record that is loaded from content.
-    pub(super) loaded: &'a Cell<u64>,
+    loaded: &'a Cell<u64>,
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// Takes a [`Stored`] line apart without parsing its record, which most readers pass over.
+    pub(super) fn of(
+        bytes: &'a [u8],
+        journal: &'a Journal,
+        offset: u64,
+        loaded: &'a Cell<u64>,
+    ) -> Option<Self> {
+        let fields = bytes.strip_prefix(br#"{"kind":""#)?.trim_ascii_end().strip_suffix(b"}")?;
+        let mut fields = fields.splitn(3, |byte| *byte == b',');
+        let kind = fields.next()?.strip_suffix(b"\"")?;
+        let at = str::from_utf8(fields.next()?.strip_prefix(br#""at":"#)?).ok()?.parse().ok()?;
+        let last = fields.next()?;
+        let data = last.strip_prefix(br#""data":"#);
+        let value = data.or_else(|| last.strip_prefix(br#""content":"#))?;
+        Some(Self { journal, offset, kind, at, value, is_inline: data.is_some(), loaded })
+    }
+
+    pub(super) fn is_whole(&self) -> bool {
+        serde_json::from_slice::<&RawValue>(self.value).is_ok()
+    }
+
     /// When it was written, in milliseconds since 1970.
     pub fn at(&self) -> u64 {
-        self.stored.at
+        self.at
     }
 
     /// The record, if it is of this kind. One that cannot be read marks the journal as damaged.
     pub fn get<R: Record>(&self) -> Option<R> {
-        if self.stored.kind != R::KIND {
+        if self.kind != R::KIND.as_bytes() {
             return None;
         }
         let record = self.parse();
@@ -86,10 +111,11 @@ impl Line<'_> {
     }
 
     fn parse<R: Record>(&self) -> Option<R> {
-        if let Some(data) = self.stored.data {
-            return serde_json::from_str(data.get()).ok();
+        if self.is_inline {
+            return serde_json::from_slice(self.value).ok();
         }
-        let id = ContentId(self.stored.content?.strip_prefix(LISTING)?.to_owned());
+        let name: &str = serde_json::from_slice(self.value).ok()?;
+        let id = ContentId(name.strip_prefix(LISTING)?.to_owned());
         let bytes = self.journal.contents.read(&id).ok()?;
         self.loaded.update(|loaded| loaded + bytes.len() as u64);
         serde_json::from_slice(&bytes).ok()

@@ -65,6 +65,9 @@ impl Summary for Health {
     const NAME: &'static str = "health";
 
     fn apply(&mut self, line: &Line) {
+        if line.offset < line.journal.opened_at && !line.is_whole() {
+            line.journal.note_damage();
+        }
         self.version = line.get::<Start>().map(|start| start.version).or(self.version);
         self.gap = self.gap.max(line.get());
     }
@@ -195,11 +198,13 @@ impl Journal {
         let (start, added) = &*self.added.borrow();
         let added = added.get(offset.saturating_sub(*start) as usize..).unwrap_or_default();
         let mut at = if offset < self.opened_at { offset } else { offset.max(*start) };
-        let stored: Box<dyn Read> = match &self.file {
-            Some(file) if offset < self.opened_at => Box::new(Section { file, at, end: self.opened_at }),
+        let stored: Box<dyn BufRead> = match &self.file {
+            Some(file) if offset < self.opened_at => {
+                Box::new(BufReader::new(Section { file, at, end: self.opened_at }))
+            }
             _ => Box::new(io::empty()),
         };
-        let (mut lines, mut bytes, read) = (BufReader::new(stored).chain(added), Vec::new(), Cell::new(0));
+        let (mut lines, mut bytes, read) = (stored.chain(added), Vec::with_capacity(1 << 9), Cell::new(0));
         loop {
             bytes.clear();
             match lines.read_until(b'\n', &mut bytes) {
@@ -211,16 +216,10 @@ impl Journal {
                     return read.get();
                 }
             }
-            let line = serde_json::from_slice(&bytes).map(|stored| Line {
-                journal: self,
-                offset: at,
-                stored,
-                loaded: &read,
-            });
-            match line.map(|line| visit(&line)) {
-                Ok(true) => {}
-                Ok(false) => return read.get(),
-                Err(_) => self.note_damage(),
+            match Line::of(&bytes, self, at, &read).map(|line| visit(&line)) {
+                Some(true) => {}
+                Some(false) => return read.get(),
+                None => self.note_damage(),
             }
             at += bytes.len() as u64;
         }

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tollbar_model::normalize;
+
 use super::GitMemory;
 use crate::shared_map::SharedMap;
 
@@ -33,6 +35,8 @@ struct Entry {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Overlay {
     entries: SharedMap<PathBuf, Entry>,
+    /// No entry's path is shorter, so that a look-up passes over the folders above them all.
+    shortest: Option<usize>,
     /// Each original with a place that it was copied to, so that a removal need not look through all entries.
     copies: SharedMap<(PathBuf, PathBuf), ()>,
     /// What was put into a folder of programs, by its name.
@@ -48,13 +52,7 @@ pub(super) struct Overlay {
 
 impl Overlay {
     pub fn node(&self, path: &Path) -> Node {
-        // Most calls change nothing, and taking a path apart is slow.
-        let nearest = if self.entries.is_empty() {
-            None
-        } else {
-            path.ancestors().find_map(|at| Some((at, self.entries.get(at)?)))
-        };
-        let Some((at, entry)) = nearest else {
+        let Some((at, entry)) = self.nearest(path) else {
             return Node::Original { of: path.to_owned(), text: None };
         };
         match (&entry.node, path.strip_prefix(at)) {
@@ -65,7 +63,14 @@ impl Overlay {
     }
 
     pub fn is_doubtful(&self, path: &Path) -> bool {
-        path.ancestors().find_map(|at| self.entries.get(at)).is_some_and(|entry| entry.doubtful)
+        self.nearest(path).is_some_and(|(_, entry)| entry.doubtful)
+    }
+
+    /// The entry of the path, or of the innermost folder around it that has one.
+    fn nearest<'p>(&self, path: &'p Path) -> Option<(&'p Path, &Entry)> {
+        let shortest = self.shortest?;
+        let mut places = path.ancestors().take_while(|at| at.as_os_str().len() >= shortest);
+        places.find_map(|at| Some((at, self.entries.get(at)?)))
     }
 
     pub fn put(&mut self, path: &Path, node: Node) {
@@ -82,6 +87,7 @@ impl Overlay {
         {
             self.programs.insert(name.to_owned(), path.to_owned());
         }
+        self.shortest = self.shortest.into_iter().chain([normalize(path).as_os_str().len()]).min();
         self.entries.insert(path.to_owned(), Entry { node, doubtful: false, as_committed: false });
     }
 
@@ -160,6 +166,7 @@ impl Overlay {
         }
         Self {
             entries,
+            shortest: self.shortest.into_iter().chain(other.shortest).min(),
             copies: self.copies.union(&other.copies),
             programs: self.programs.union(&other.programs),
             is_incomplete: self.is_incomplete || other.is_incomplete,

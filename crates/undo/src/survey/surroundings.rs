@@ -1,7 +1,10 @@
 //! What a call changes beside its losses. None of it is needed to save work, so whatever cannot be
 //! read or does not fit is left out; but with it, an undo leaves things as they were.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
@@ -12,7 +15,7 @@ use tollbar_model::{
     Command, Content, Destruction, Effect, Entry, Files, GitOp, Kind, Plan, Repository, Selection, Step,
     World,
 };
-use tollbar_repo::{Change, Difference, Mode, Repo, Working};
+use tollbar_repo::{Change, Difference, Mode, ObjectId, Repo, Working};
 use tollbar_session::checkpoint::Conversion;
 
 use super::git::{dropped_refs, staged_files};
@@ -25,23 +28,29 @@ use crate::{Result, platform};
 pub const OPERATION_FILES: &str =
     "MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer";
 
+/// From this many removed files on, one status of the project is quicker than one of each.
+const MANY_FILES: usize = 64;
+
 impl Survey<'_> {
     pub fn add_surroundings(&mut self, plan: &Plan) {
         let for_losses = self.limits;
         let deadline = Some(Instant::now() + SURROUNDING_TIME);
         self.limits = Limits { bytes: SURROUNDING_BYTES, files: SURROUNDING_FILES, deadline };
         let dropped = dropped_refs(plan);
-        let mut seen = HashSet::new();
         let removed = plan.effects().filter_map(|effect| match effect {
             Effect::Remove { path } => Some(&**path),
             _ => None,
         });
-        let removed: HashSet<_> = removed.collect();
+        let removed: Vec<_> = removed.collect();
+        let mut seen = HashSet::with_capacity(removed.len());
+        if removed.len() >= MANY_FILES {
+            let _left_out = self.add_committed_files(&removed, &mut seen);
+        }
         for Step { command, effect } in &plan.steps {
             let _left_out = match effect {
                 Effect::Write { content: Content::CopyOf(_), .. } => Ok(()),
                 Effect::Write { path, .. } if self.is_folder(path) => Ok(()),
-                Effect::Write { path, .. } | Effect::Remove { path } if seen.insert(path) => {
+                Effect::Write { path, .. } | Effect::Remove { path } if seen.insert(path.as_os_str()) => {
                     self.add_all(path)
                 }
                 Effect::Destroy { content, how, .. } => match content.files {
@@ -51,7 +60,7 @@ impl Survey<'_> {
                     Files::All if *how == Destruction::Discard => {
                         self.add_discarded(content).and(self.add_all(&content.path))
                     }
-                    Files::All if seen.insert(&content.path) => self.add_all(&content.path),
+                    Files::All if seen.insert(content.path.as_os_str()) => self.add_all(&content.path),
                     Files::All => Ok(()),
                     _ => self.add_discarded(content),
                 },
@@ -59,6 +68,7 @@ impl Survey<'_> {
                 _ => Ok(()),
             };
         }
+        let removed = LazyCell::new(|| HashSet::<_>::from_iter(removed));
         for effect in plan.effects() {
             if let Effect::Write { path, content: Content::CopyOf(source) } = effect {
                 let _left_out =
@@ -70,14 +80,32 @@ impl Survey<'_> {
         self.limits = for_losses;
     }
 
+    /// Notes those of the paths that are unchanged files of the project's repository, and adds them to `seen`.
+    fn add_committed_files<'p>(&mut self, paths: &[&'p Path], seen: &mut HashSet<&'p OsStr>) -> Result<()> {
+        let Some(repo) = self.disk.repo(self.project) else { return Ok(()) };
+        self.of(&repo);
+        let (status, index) = (repo.full_status(repo.root())?, repo.index()?);
+        let changed: HashSet<_> = status.changes.iter().map(|change| change.path.as_os_str()).collect();
+        let mut files = BTreeMap::from_iter(paths.iter().take(SNAPSHOT_FILES).filter_map(|&path| {
+            self.limits.in_time().ok()?;
+            let name = repo.relative(path).filter(|_| !changed.contains(path.as_os_str()))?;
+            let entry = index.entries_at(&name).next().filter(|entry| entry.path == name)?;
+            let found = path.symlink_metadata().ok().filter(|found| found.is_file())?;
+            seen.insert(path.as_os_str());
+            Some((path.to_owned(), (committed(entry.version().id, &found), Role::Surrounding)))
+        }));
+        files.append(&mut self.paths);
+        self.paths = files;
+        Ok(())
+    }
+
     /// Notes the folders that hold what is noted, since git removes those that it empties.
     pub fn add_folders_above(&mut self) {
-        let mut folders = HashSet::new();
-        for path in self.paths.keys() {
-            let inside = |folder: &&Path| folder.starts_with(self.project) && *folder != self.project;
-            folders.extend(path.ancestors().skip(1).take_while(inside));
-        }
-        let folders: Vec<_> = folders.into_iter().map(Path::to_owned).collect();
+        let mut parents: Vec<_> = self.paths.keys().filter_map(|path| path.parent()).collect();
+        parents.dedup_by_key(|folder| folder.as_os_str());
+        let inside = |folder: &&Path| folder.starts_with(self.project) && *folder != self.project;
+        let folders = parents.iter().flat_map(|parent| parent.ancestors().take_while(inside));
+        let folders: HashSet<_> = folders.map(Path::to_owned).collect();
         folders.iter().for_each(|folder| self.add_folder(folder));
     }
 
@@ -141,10 +169,7 @@ impl Survey<'_> {
         for entry in repo.index()?.entries_at(&repo.relative(path).unwrap_or_default()).take(SNAPSHOT_FILES) {
             let file = repo.absolute(entry.path);
             match look_at(&file)?.filter(|_| !changed.contains(&*file)) {
-                Some(found) if found.is_file() => {
-                    let source = FileSource::Committed { blob: entry.version().id, size: Some(found.len()) };
-                    self.note(file, Found::Known(State::File { access: platform::access(&found), source }));
-                }
+                Some(found) if found.is_file() => self.note(file, committed(entry.version().id, &found)),
                 Some(_) => self.add_whole(&file)?,
                 None => {}
             }
@@ -315,6 +340,11 @@ impl Survey<'_> {
     fn is_folder(&self, path: &Path) -> bool {
         matches!(self.disk.entry(path), Ok(Some(Entry { kind: Kind::Folder, .. })))
     }
+}
+
+fn committed(blob: ObjectId, file: &Metadata) -> Found {
+    let source = FileSource::Committed { blob, size: Some(file.len()) };
+    Found::Known(State::File { access: platform::access(file), source })
 }
 
 fn is_known_to_index(change: &Change) -> bool {
