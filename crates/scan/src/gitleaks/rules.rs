@@ -132,5 +132,6 @@ fn entropy(bytes: &[u8]) -> f64 {
     bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
     let shares =
         counts.iter().filter(|count| **count > 0).map(|&count| f64::from(count) / bytes.len() as f64);
-    shares.map(|share| -share * share.log2()).sum()
+    // The standard logarithm would make every hook load the system's maths library.
+    shares.map(|share| -share * libm::log2(share)).sum()
 }
