@@ -202,3 +202,46 @@ fn a_stash_or_a_pull_reaches_into_submodules_where_git_recurses() {
     sh(&sandbox, "cd lib; git switch -qd; git commit -qam Detached");
     check(&sandbox, &[("ask", "git pull"), ("pass", "git pull --no-recurse-submodules")]);
 }
+
+#[test]
+fn a_pattern_reaches_a_submodule_whose_files_are_clean() {
+    let sandbox = world::clean();
+    sh(
+        &sandbox,
+        "git -c protocol.file.allow=always submodule add -q -b main $PWD/../../origin.git lib; git commit -qm Library
+        git config submodule.recurse true; git config diff.ignoreSubmodules all
+        cd lib; git switch -qd; git commit -q --allow-empty -m Detached",
+    );
+    check(&sandbox, &[("ask", "git checkout :!src"), ("pass", "git checkout -- :!lib")]);
+}
+
+#[test]
+fn a_step_that_saves_nothing_excuses_no_later_one() {
+    let sandbox = world::with_work();
+    sh(&sandbox, "ln -s notes link");
+    let cases = [
+        ("pass", "git stash push -u -- notes/ideas.md && rm -r notes"),
+        ("ask", "git stash push -u -- link/ideas.md && rm -r notes"),
+        ("pass", "git add -A; git stash; rm -r notes"),
+    ];
+    check(&sandbox, &cases);
+    sh(&sandbox, "git init -q inner; touch inner/file");
+    check(&sandbox, &[("ask", "git add -A; git stash; rm -r notes")]);
+}
+
+#[test]
+fn a_branch_for_a_stash_leaves_a_detached_commit_behind() {
+    let sandbox = world::with_work();
+    check(&sandbox, &[("pass", "git commit -am Save && git stash branch keep")]);
+    sh(&sandbox, "git switch -qd");
+    check(&sandbox, &[("ask", "git commit -am Save && git stash branch keep")]);
+}
+
+#[test]
+fn a_sparse_checkout_takes_ignored_files_from_a_folder_that_the_call_made_tracked() {
+    let sandbox = world::with_work();
+    sandbox.write("notes/.env", "PORT=1\n");
+    let cases =
+        [("pass", "git sparse-checkout set src"), ("ask", "git mv docs notes; git sparse-checkout set src")];
+    check(&sandbox, &cases);
+}

@@ -128,7 +128,11 @@ pub fn sparse_checkout(git: &mut Git, args: &[String]) {
         let folders = file.path.ancestors().skip(1).take_while(|folder| *folder != root);
         let outside =
             folders.filter(|it| !cone.iter().any(|kept| it.starts_with(kept) || kept.starts_with(it)));
-        if outside.last().is_some_and(|folder| !git.ask(|it| it.tracked(folder)).is_empty()) {
+        let is_tracked = |folder| {
+            entries_at(&git.memory().index, folder).next().is_some()
+                || !git.ask(|it| it.tracked(folder)).is_empty()
+        };
+        if outside.last().is_some_and(is_tracked) {
             git.lose(file);
         }
     }

@@ -36,6 +36,8 @@ impl Git<'_, '_> {
                 state => matches!(state, FileState::Hidden | FileState::Skipped | FileState::Nested),
             };
             if is_left_out {
+                // Git stages nothing at all if an inner repository has no commit.
+                self.may_refuse |= file.state == FileState::Nested && !self.is_submodule(&file.path);
                 continue;
             }
             let mut entry = self.m.working_file(&file.path);

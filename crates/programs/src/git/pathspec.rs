@@ -12,7 +12,7 @@
 use std::path::{Path, PathBuf};
 
 use tollbar_model::known_paths::is_cache;
-use tollbar_model::{FileState, Reach, normalize};
+use tollbar_model::{FileState, Kind, Reach, normalize, path_of};
 use tollbar_shell::machine::is_known;
 use tollbar_shell::options::Options;
 use tollbar_shell::pattern;
@@ -74,6 +74,7 @@ impl Git<'_, '_> {
             );
         }
         let mut files = more(self);
+        files.extend(self.submodules(&root));
         for file in self.survey(&root, if reach == Reach::Tracked { reach } else { Reach::Unignored }) {
             if file.state == FileState::Ignored && reach == Reach::Everything && !is_cache(&file.path) {
                 files.extend(self.survey(&file.path, reach).into_iter().map(|inner| inner.path));
@@ -109,12 +110,18 @@ impl Git<'_, '_> {
         } else {
             format!("{}/{rest}", word(&start))
         };
-        let path = self.m.resolve_entry(&written).filter(|_| is_known(rest))?;
+        let resolved = self.m.resolve_entry(&written).filter(|_| is_known(rest))?;
+        // Git follows no link inside the work tree, so a path through one names nothing.
+        let (literal, root) = (normalize(&path_of(&written)), self.root()?);
+        let mut folders = literal.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
+        let is_linked = folders.any(|folder| self.m.kind(folder) == Some(Kind::Link));
+        let path = if is_linked { literal.clone() } else { resolved };
         let folds_case = magic.contains("icase");
         let is_pattern = folds_case || pattern::is_pattern(rest) && self.m.kind(&path).is_none();
         let pattern = is_pattern.then(|| word(&path).replace("**/", "*"));
         // Git refuses a path that leads through a link, and one that names nothing.
-        self.may_refuse |= word(&path) != word(&normalize(written.as_ref()))
+        self.may_refuse |= is_linked
+            || path != literal
             || !is_pattern && self.m.kind(&path).is_none() && !self.tracks(&path);
         Some(Pathspec {
             path,

@@ -10,6 +10,7 @@ use tollbar_shell::machine::{Holder, IndexChange, Save};
 use tollbar_shell::options::Options;
 
 use super::Git;
+use super::discard::leave_commits;
 use super::files::{Candidate, Untracked};
 use super::heads::HEADS;
 
@@ -57,6 +58,7 @@ pub fn stash(git: &mut Git, args: &[String]) {
             if let (Entry::Old(number), "branch", Some(name)) = (&entry, verb, options.operand(1)) {
                 let base = name_of(*number) + "^";
                 git.check_out(&base, Untracked::Refuse);
+                leave_commits(git, &base);
                 git.set_head(Some(format!("{HEADS}{name}")), &base);
             }
             if verb != "drop" {
