@@ -6,7 +6,7 @@
 //! A project is a folder of transcripts (`*.jsonl`) with the project's repository in `repo.git`.
 //!
 //!     --most N          take at most N sessions of each project, evenly spread
-//!     --details FILE    write each stop, and each call that was answered, there as a line of JSON
+//!     --details FILE    write each stop, and each call that was answered or not approved, as a line of JSON
 //!     --programs DIR    measure other programs than the ones just built
 //!     --settings FILE   with another registration than hooks.example.json
 

@@ -75,7 +75,17 @@ impl Player<'_> {
         let mut answers = self.fire("PreToolUse", fields.clone())?;
         if call.tool == "Bash" {
             self.tally.shell_calls += 1;
-            self.tally.approved += self.fire("PermissionRequest", fields.clone())?.len();
+            let approvals = self.fire("PermissionRequest", fields.clone())?;
+            if approvals
+                .iter()
+                .any(|answer| answer["hookSpecificOutput"].is_object() || answer["approved"] == true)
+            {
+                self.tally.approved += 1;
+            } else {
+                self.tally
+                    .details
+                    .push(json!({"session": self.id, "unapproved": call.input, "answers": approvals}));
+            }
         }
         self.checkout.apply(call)?;
         let output = match &call.end {

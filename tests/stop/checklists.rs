@@ -142,6 +142,13 @@ fn an_old_item_that_is_removed_is_named_until_it_is_back() {
 }
 
 #[test]
+fn a_roadmap_may_be_tidied() {
+    let agent = Agent::with(&[("docs/ROADMAP.md", "- [ ] Plug-ins\n- [ ] Themes\n")]);
+    agent.writes("docs/ROADMAP.md", "- [ ] Themes\n");
+    agent.stop().passes();
+}
+
+#[test]
 fn the_runtimes_task_list_must_be_done() {
     however_reported(|agent| {
         agent.call("TaskCreate", json!({"subject": "Greet"}), || (), Ok(json!({"task": {"id": "1"}})));

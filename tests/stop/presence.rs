@@ -17,6 +17,7 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
     for message in [
         "The work is complete. Should I commit it?",
         "One test still fails, and I don't know why.",
+        "80/84 tests passed.",
         "`test_adds` fails on the new rounding.",
         "The other tests pass, but 1 failure remains.",
     ] {

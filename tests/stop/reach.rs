@@ -34,6 +34,8 @@ fn no_test_could_tell_of_these_files() {
         "docker/compose.staging.yml",
         "examples/shop.yaml",
         ".zed/settings.json",
+        ".sketches/ideas/layout.html",
+        ".commitlintrc.json",
     ] {
         agent.writes(path, "a: 1\n");
     }
@@ -85,7 +87,7 @@ fn a_subset_passes_if_it_holds_the_tests_of_what_changed() {
         ("pytest.ini", "[pytest]\n"),
         ("tests/test_a.py", "def test_a():\n    a()\n"),
         ("tests/test_cart.py", "def test_adds():\n    add()\n\ndef test_sums():\n    sum()\n"),
-        ("shop/test_orders.py", "from shop.cart import add\n"),
+        ("shop/test_orders.py", "from shop.cart import add\n\ndef test_orders():\n    add()\n"),
     ];
     let runs = [
         ("pytest tests/test_cart.py shop/test_orders.py", "pass"),
@@ -295,7 +297,7 @@ fn what_comes_with_a_checkout_is_not_the_sessions() {
 }
 
 #[test]
-fn with_a_person_there_a_script_that_no_test_imports_needs_no_run() {
+fn a_script_that_no_test_imports_needs_no_run() {
     let names: Vec<_> = (0..10).map(|n| format!("test/{n}.test.js")).collect();
     let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "import '../src/cart.js';\n")).collect();
     files.extend([
@@ -312,7 +314,7 @@ fn with_a_person_there_a_script_that_no_test_imports_needs_no_run() {
     agent.writes("src/Banner.jsx", "a = 1");
     agent.says("Done.").passes();
     agent.says("All tests pass.").blocks(&["says that tests pass"]);
-    agent.says_unattended("Done.").blocks(&["Banner.jsx"]);
+    agent.says_unattended("Done.").passes();
     agent.writes("src/tax/index.ts", "a = 1");
     agent.says("Done.").blocks(&["src/tax/index.ts"]);
     agent.writes("package.json", r#"{"scripts": {"test": "jest", "pretest": "tsc"}}"#);
@@ -348,6 +350,112 @@ fn a_component_needs_a_run_only_if_a_test_may_render_it() {
         agent.writes(seen, "a = 1");
         agent.says("Done.").blocks(&[seen]);
     }
+}
+
+/// Ten quick test files, a slow one, and a module that only has a test's name.
+fn large_python_project() -> Agent {
+    let names: Vec<_> = (0..9).map(|n| format!("tests/test_{n}.py")).collect();
+    let mut files: Vec<_> =
+        names.iter().map(|name| (name.as_str(), "def test_it():\n    run('seed.sh')\n")).collect();
+    files.extend([
+        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1.2.0'\n[tool.pytest.ini_options]\n"),
+        ("tests/test_cart.py", "from shop.cart import add\n\ndef test_adds():\n    assert add()\n"),
+        ("tests/integration/test_flow.py", "from shop import cart, mail\n\ndef test_flow():\n    mail()\n"),
+        ("shop/cart.py", "def add():\n    return 1\n"),
+        ("shop/test_harness.py", "class Harness:\n    pass\n"),
+    ]);
+    Agent::start(project_of(&files), Reports::AllEvents)
+}
+
+#[test]
+fn a_large_suite_may_leave_out_its_slow_tests_where_quick_ones_fit() {
+    for (changed, command, outcome) in [
+        ("shop/cart.py", "pytest tests --ignore=tests/integration", "pass"),
+        ("shop/cart.py", "pytest --ignore tests/integration", "pass"),
+        ("shop/cart.py", "pytest -m 'not slow and not integration'", "pass"),
+        ("shop/cart.py", "pytest tests/test_cart.py", "pass"),
+        ("shop/other.py", "pytest tests --ignore=tests/integration", "pass"),
+        ("shop/mail.py", "pytest tests", "pass"),
+        ("shop/mail.py", "pytest --ignore=tests/integration", "block"),
+        ("tests/integration/conftest.py", "pytest --ignore=tests/integration", "block"),
+        ("shop/cart.py", "pytest --ignore=tests/test_cart.py", "block"),
+        ("shop/cart.py", "pytest -m 'not slow and not cart'", "block"),
+        ("shop/cart.py", "pytest -m integration", "block"),
+    ] {
+        println!("{changed}: {command}");
+        let agent = large_python_project();
+        agent.writes(changed, "draft = 1\n");
+        agent.runs(command, PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_script_or_a_note_that_nothing_names_needs_no_run() {
+    let agent = large_python_project();
+    for path in ["install.sh", "scripts/backfill.py", "flows.txt"] {
+        agent.writes(path, "a=1\n");
+    }
+    agent.says_unattended("Done.").passes();
+    for named in ["db/seed.sh", "scripts/cart.py", "requirements.txt", "run-tests.sh"] {
+        agent.writes(named, "a=1\n");
+        agent.says_unattended("Done.").blocks(&[named]);
+    }
+}
+
+#[test]
+fn a_new_version_needs_a_run_only_if_a_test_spells_the_old_one() {
+    let agent = large_python_project();
+    agent.edits(
+        "pyproject.toml",
+        "'1.2.0'",
+        "'1.3.0'\ndescription = 'A shop'\n[tool.ruff]\nline-length = 99",
+    );
+    agent.stop().passes();
+    agent.edits("pyproject.toml", "description", "dependencies = ['x']\ndescription");
+    agent.stop().blocks(&["pyproject.toml"]);
+    let agent = Agent::with(&[
+        ("pyproject.toml", "[project]\nversion = '1.2.0'\n"),
+        ("tests/test_version.py", "def test_it():\n    assert version() == '1.2.0'\n"),
+    ]);
+    agent.edits("pyproject.toml", "1.2.0", "1.3.0");
+    agent.stop().blocks(&["pyproject.toml"]);
+}
+
+#[test]
+fn a_components_classes_need_a_run_only_if_a_test_compares_them() {
+    for (check, new, outcome) in [
+        ("toBeVisible()", r#"<p className="mt-4 flex">Cart</p>"#, "pass"),
+        ("toBeVisible()", "<p>Cart</p>", "pass"),
+        ("toBeVisible()", r#"<p className="mt-2">Basket</p>"#, "block"),
+        ("toMatchSnapshot()", r#"<p className="mt-4">Cart</p>"#, "block"),
+    ] {
+        let test =
+            format!("import Cart from './Cart';\nit('shows', () => expect(render(<Cart />)).{check});\n");
+        let old = r#"<p className="mt-2">Cart</p>"#;
+        let files = [
+            ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+            ("Cart.test.tsx", &test),
+            ("Cart.tsx", old),
+        ];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes("Cart.tsx", new);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_test_file_may_go_with_the_code_that_it_is_named_for() {
+    let agent = large_python_project();
+    let remove = |path: &str| {
+        agent.does(&format!("rm {path}"), || std::fs::remove_file(agent.project.join(path)).unwrap())
+    };
+    remove("tests/test_cart.py");
+    agent.passes_tests();
+    agent.stop_with(&["--dry-run"], json!({})).is("block", &["test_adds in tests/test_cart.py was deleted"]);
+    remove("shop/cart.py");
+    agent.passes_tests();
+    agent.stop().passes();
 }
 
 #[test]

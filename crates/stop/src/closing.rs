@@ -16,6 +16,7 @@ const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
 const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
+const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:\w+ )?tests? (?:are |now )?pass";
 /// A failure that is told as a thing of the past.
 const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none)";
 const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests)";
@@ -63,7 +64,10 @@ impl<'a> ClosingMessage<'a> {
     }
 
     pub fn admits_failure(&self) -> bool {
-        self.says(ADMITS_FAILURE, PAST_FAILURE)
+        let is_short = |found: regex::bytes::Captures| found[1] != found[2];
+        let has_shortfall =
+            |sentence: &String| pattern(SHARE_PASSED).captures_iter(sentence.as_bytes()).any(is_short);
+        self.says(ADMITS_FAILURE, PAST_FAILURE) || self.sentences.iter().any(has_shortfall)
     }
 
     pub fn admits_no_run(&self) -> bool {

@@ -45,7 +45,7 @@ const PROSE_NAMES: &str = "readme license licence copying notice authors contrib
 /// Images, sound, fonts and style sheets, of which only a person can say whether they are right.
 const MEDIA_EXTENSIONS: &str =
     "png jpg jpeg gif svg webp avif ico icns pdf mp3 mp4 mov webm woff woff2 ttf otf css scss sass less";
-/// Settings of CI services, editors, formatters, linters and agents, by the start of their names.
+/// Settings of CI and hosting services, editors, formatters, linters and agents, by the start of their names.
 const TOOL_FILES: &[&str] = &[
     ".gitlab-ci.",
     ".travis.",
@@ -69,6 +69,19 @@ const TOOL_FILES: &[&str] = &[
     ".cursorrules",
     ".mcp.json",
     ".ds_store",
+    ".commitlint",
+    "commitlint.",
+    ".stylelint",
+    ".lintstagedrc",
+    "lefthook.",
+    "biome.json",
+    ".releaserc",
+    ".release-please",
+    "release-please",
+    ".npmignore",
+    "vercel.json",
+    "netlify.toml",
+    "fly.toml",
 ];
 /// Parts of a name that mark settings which no test run loads, as in `.env.example` or `compose.staging.yml`.
 const UNLOADED_MARKS: &str = "example sample dist staging production prod";
@@ -77,9 +90,11 @@ const TEST_FOLDERS: &str = "test tests spec specs __tests__";
 const FIXTURE_FOLDERS: &str =
     "fixtures fixture __fixtures__ testdata test_data snapshots __snapshots__ golden";
 const AGENT_FOLDERS: &str = ".claude .codex .cursor .gemini .qwen .opencode .pi .cline .kimi-code .agents";
-/// Settings of editors and CI services. Source code there may still have tests.
-const TOOL_FOLDERS: &str = ".idea .vscode .zed .devcontainer .github .gitlab .circleci .buildkite .husky .changeset \
-    .claude-plugin";
+/// The hidden folders that a build or a test runner reads. The others belong to editors, CI services and
+/// other tools, though source code there may still have tests.
+const LOADED_FOLDERS: &str = ".. .cargo .config .mvn .yarn .bundle .storybook .sqlx .well-known";
+/// In a test's path, these mark a suite that needs services or a browser, and is often left to CI.
+const SLOW_WORDS: &str = "integration e2e acceptance slow";
 
 impl Family {
     /// `None` for what is not source code.
@@ -102,7 +117,7 @@ impl Family {
 pub fn bears_on_tests(path: &str) -> bool {
     let (name, extension) = (name(path).to_lowercase(), extension(path));
     let named_as_prose = listed(PROSE_NAMES, name.trim_end_matches(".txt")) || name.starts_with("license-");
-    let is_aside = lies_in(path, TOOL_FOLDERS)
+    let is_aside = folders(path).any(|folder| folder.starts_with('.') && !listed(LOADED_FOLDERS, folder))
         || lies_in(path, DOCUMENT_FOLDERS)
         || name.split('.').skip(1).any(|part| listed(UNLOADED_MARKS, part)) && !name.starts_with("phpunit")
         || name.starts_with("example.")
@@ -147,6 +162,26 @@ pub fn is_test_file(path: &str) -> bool {
             Some(Family::JavaScript) => is_named_so || lies_in(path, "test __tests__"),
             Some(_) => is_named_so,
         }
+}
+
+/// Whether a path, or a runner's mark, names tests that are slow.
+pub fn names_slow_tests(text: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| listed(SLOW_WORDS, word))
+}
+
+pub fn is_component(path: &str) -> bool {
+    listed("jsx tsx vue svelte", &extension(path))
+}
+
+/// A file that takes part in nothing unless another names it: a script, or a note at the root.
+pub fn stands_alone(path: &str) -> bool {
+    let (extension, lower) = (extension(path), name(path).to_lowercase());
+    let is_note = extension == "txt" && !path.contains('/');
+    let serves_tests = ["test", "spec", "check", "requirements", "constraints", "cmake"]
+        .iter()
+        .any(|part| lower.contains(part));
+    !serves_tests
+        && (extension == "sh" || is_note || listed("py rb", &extension) && lies_in(path, "script scripts"))
 }
 
 /// Whether the file is a test, or serves tests alone.
@@ -200,12 +235,13 @@ pub fn extension(path: &str) -> String {
     name(path).rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
 }
 
-pub fn lies_in(path: &str, folders: &str) -> bool {
+pub fn lies_in(path: &str, names: &str) -> bool {
+    folders(path).any(|folder| listed(names, &folder.to_lowercase()))
+}
+
+/// The names of the folders around a file, within its work tree.
+fn folders(path: &str) -> impl Iterator<Item = &str> {
     // Agents make work trees in folders such as `.claude/worktrees/NAME`.
     let inside = path.split_once("worktrees/").and_then(|(_, rest)| rest.split_once('/'));
-    inside
-        .map_or(path, |(_, path)| path)
-        .rsplit('/')
-        .skip(1)
-        .any(|folder| listed(folders, &folder.to_lowercase()))
+    inside.map_or(path, |(_, path)| path).rsplit('/').skip(1)
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 use tollbar_model::limits::stop::{ENTRIES_IN_FILE, REWORDINGS};
 
-use crate::outline::Item;
+use crate::outline::{Item, names_reading_list};
 
 /// Something in a file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,7 +92,10 @@ impl Ledger {
                         worked.push((file, section));
                     }
                 }
-                None if file.own => {
+                // Tidying a roadmap drops nothing that the session had taken on.
+                None if file.own
+                    && (was_claimed || !item.is_for_reading && !names_reading_list(&file.path)) =>
+                {
                     self.dropped.push(file.place(&Dropped { text: item.text.clone(), was_claimed }))
                 }
                 _ => {}

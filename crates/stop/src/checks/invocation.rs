@@ -142,6 +142,20 @@ fn is_choosing(option: &str) -> bool {
     CHOOSING.iter().any(|part| name.contains(part)) && !NOT_CHOOSING.iter().any(|part| name.contains(part))
 }
 
+/// As in `--ignore=tests/e2e` or `-m "not slow and not integration"`.
+fn spares_slow_tests(option: &str, value: &str) -> bool {
+    let is_slow_mark = |term: &str| {
+        term.strip_prefix("not ").is_some_and(|mark| !mark.contains(' ') && files::names_slow_tests(mark))
+    };
+    match option {
+        "-m" => value.split(" and ").all(is_slow_mark),
+        _ => {
+            listed("--ignore --ignore-glob --exclude --testPathIgnorePatterns", option)
+                && value.split(['|', ',']).all(files::names_slow_tests)
+        }
+    }
+}
+
 fn program_name(word: &str) -> &str {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let name = [".exe", ".cmd", ".bat"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
@@ -191,10 +205,15 @@ impl Runner {
                 }
                 options.push(format!("{option}={value}"));
             } else {
-                if listed(self.filters, option) || is_choosing(option) {
+                let spares_slow =
+                    attached.or(words.peek().copied()).is_some_and(|value| spares_slow_tests(option, value));
+                if spares_slow || option == "-short" {
+                    words.next_if(|_| spares_slow && attached.is_none());
+                    if selection.filter == Filter::None {
+                        selection.filter = Filter::Quick;
+                    }
+                } else if listed(self.filters, option) || is_choosing(option) {
                     selection.filter = Filter::Other;
-                } else if option == "-short" && selection.filter == Filter::None {
-                    selection.filter = Filter::Quick;
                 }
                 // A bare number is the value of an option such as `-j`.
                 let is_number =

@@ -8,9 +8,8 @@ use tollbar_model::text::listed;
 use tollbar_model::{normalize, slashed};
 
 use super::suite::{FOLDER_FILES, import_name, imports};
-use crate::files::{self, Family};
+use crate::files::{self, Family, is_component};
 
-const COMPONENTS: &str = "jsx tsx vue svelte";
 /// With one of these in its text, a test may render a component and all that the component imports.
 const RENDERING: [&str; 5] = ["render(", "renderTo", "mount(", "Mount(", "createRoot("];
 /// The module that these name is replaced, and not loaded.
@@ -82,10 +81,6 @@ impl<'a> Modules<'a> {
         let by_name = || self.by_name.get(name.unwrap_or(files::name(folder)));
         exact.and_then(|path| self.by_path.get(path.as_str())).or_else(by_name).map_or(&[], Vec::as_slice)
     }
-}
-
-fn is_component(path: &str) -> bool {
-    listed(COMPONENTS, &files::extension(path))
 }
 
 /// A file that is loaded through a package's name or a runner's settings, not by its path.

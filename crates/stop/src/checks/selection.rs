@@ -41,7 +41,7 @@ pub enum Filter {
     None,
     /// Those whose names hold one of these.
     Names(Vec<String>),
-    /// All but those that call themselves slow.
+    /// All but those that call themselves slow, by a mark or by their path.
     Quick,
     /// Marks, shards or anything else of which the command does not show the effect.
     Other,
@@ -150,7 +150,7 @@ impl Selection {
     }
 
     pub fn holds_file(&self, file: &str) -> bool {
-        matches!(self.filter, Filter::None | Filter::Quick)
+        (self.filter == Filter::None || self.filter == Filter::Quick && !files::names_slow_tests(file))
             && self.targets.iter().any(|target| target.holds(file))
     }
 

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use tollbar_model::World;
-use tollbar_model::limits::stop::SUITE_FILES;
+use tollbar_model::limits::stop::{SMALL_SUITE, SUITE_FILES};
 use tollbar_model::text::{decode, listed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
@@ -17,6 +17,9 @@ use crate::pattern::pattern;
 
 /// Files that take their meaning from their folder's name.
 pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
+
+/// These may start a script as a part of the tests.
+const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile Taskfile.yml mise.toml";
 
 pub struct Suite<'a> {
     disk: &'a Disk,
@@ -54,11 +57,27 @@ impl<'a> Suite<'a> {
         self.tests.get_or_init(|| {
             let sources = self.sources().unwrap_or_default().iter();
             let candidates = sources.filter(|path| files::is_test_file(path) || path.ends_with(".rs"));
+            // A module such as `test_harness.py` only has a test's name.
             let holds_tests = |(path, text): &(String, Option<String>)| {
-                !path.ends_with(".rs") || text.as_ref().is_none_or(|text| text.contains("test]"))
+                let marks: &[&str] = match Family::of(path) {
+                    Some(Family::Rust) => &["test]"],
+                    Some(Family::Python) if !files::lies_in(path, "test tests") => &["def test", "TestCase"],
+                    _ => &[""],
+                };
+                text.as_ref().is_none_or(|text| marks.iter().any(|mark| text.contains(mark)))
             };
             candidates.map(|path| (path.clone(), self.read(path))).filter(holds_tests).collect()
         })
+    }
+
+    /// Whether a test may hold this text.
+    pub fn mentions(&self, wanted: &str) -> bool {
+        self.sources().is_none()
+            || self.test_files().values().any(|text| text.as_ref().is_none_or(|text| text.contains(wanted)))
+    }
+
+    fn is_small(&self) -> bool {
+        self.test_files().len() < SMALL_SUITE
     }
 
     fn of_check<'s>(
@@ -92,7 +111,16 @@ impl<'a> Suite<'a> {
         detector: &Detector,
         runs: &[&Selection],
     ) -> bool {
-        let Some(family) = Family::of(changed).filter(|_| self.sources().is_some()) else { return false };
+        let is_quick = |(path, _): &(&String, _)| self.is_small() || !files::names_slow_tests(path);
+        let all_quick_ran = || {
+            let mut quick = self.of_check(check, detector).filter(is_quick).peekable();
+            !self.is_small()
+                && quick.peek().is_some()
+                && quick.all(|(path, _)| runs.iter().any(|run| run.holds_file(path)))
+        };
+        let Some(family) = Family::of(changed).filter(|_| self.sources().is_some()) else {
+            return !files::names_slow_tests(changed) && all_quick_ran();
+        };
         let has_run = |path: &str, text: &Option<String>, unchanged: &str| {
             runs.iter().any(|run| run.holds_file(path))
                 || text.as_deref().is_some_and(|text| {
@@ -115,23 +143,38 @@ impl<'a> Suite<'a> {
                     || text.as_deref().is_none_or(|text| imports(text).any(|import| names(import, &name)))
             }
         };
-        let mut own = self.of_check(check, detector).filter(belongs).peekable();
-        match own.peek() {
-            Some(_) => own.all(|(path, text)| has_run(path, text, "")),
-            None => {
-                ran_own_test || runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
+        let (quick, slow): (Vec<_>, _) = self.of_check(check, detector).filter(belongs).partition(is_quick);
+        match if quick.is_empty() { slow } else { quick } {
+            own if own.is_empty() => {
+                ran_own_test
+                    || runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
+                    || !files::names_slow_tests(changed) && all_quick_ran()
             }
+            own => own.into_iter().all(|(path, text)| has_run(path, text, "")),
         }
     }
 
-    /// Whether no test imports the file, directly or through others. It is only ever said of JavaScript
-    /// and TypeScript, where code is rarely loaded without its path being spelled out.
+    /// Whether no test can load the file. That is said of a script that no other source file names, and of
+    /// JavaScript and TypeScript that no test imports, where code is rarely loaded without its path.
     pub fn is_out_of_reach(&self, changed: &str) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
-        Family::of(changed) == Some(Family::JavaScript)
-            && !files::belongs_to_tests(changed)
+        !files::belongs_to_tests(changed)
             && self.tree.absolute(changed).is_file()
-            && self.imported.get_or_init(reached).as_ref().is_some_and(|all| !all.contains(changed))
+            && match Family::of(changed) {
+                Some(Family::JavaScript) => {
+                    self.imported.get_or_init(reached).as_ref().is_some_and(|all| !all.contains(changed))
+                }
+                _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
+            }
+    }
+
+    fn is_named_elsewhere(&self, file: &str) -> bool {
+        let name =
+            if listed("py rb", &files::extension(file)) { files::stem(file) } else { files::name(file) };
+        let sources = self.sources().unwrap_or_default().iter().map(String::as_str);
+        let others = sources.filter(|other| *other != file && !files::stands_alone(other));
+        let task_files = TASK_FILES.split(' ').filter(|name| self.tree.absolute(name).is_file());
+        task_files.chain(others).any(|other| self.read(other).is_none_or(|text| text.contains(name)))
     }
 }
 

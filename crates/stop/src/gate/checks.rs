@@ -1,8 +1,8 @@
 //! Which checks the work calls for, and what the evidence leaves open about them.
 
+use tollbar_model::Level;
 use tollbar_model::rules::stop as rule;
 use tollbar_model::text::count;
-use tollbar_model::{Attendance, Level};
 use tollbar_policy::Subset;
 
 use super::standing::Standing;
@@ -17,11 +17,7 @@ use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
     pub(super) fn work(&self) -> SessionWork<'_> {
-        SessionWork::new(
-            &self.disk,
-            &self.memory,
-            self.request.attendance == Attendance::Attended && !self.is_about_whole_project(),
-        )
+        SessionWork::new(&self.disk, &self.memory)
     }
 
     pub(super) fn is_about_whole_project(&self) -> bool {
@@ -68,7 +64,7 @@ impl Gate<'_> {
         }
         let is_testable = |path: &String| {
             work.has_new_code(path, None)
-                && (!self.request.policy.stop.checks.is_empty() || !work.is_beyond_tests(path))
+                && (!self.request.policy.stop.checks.is_empty() || !work.suite.is_out_of_reach(path))
         };
         self.own_code(work).into_keys().filter(is_testable).collect()
     }

@@ -17,6 +17,7 @@ use crate::checks::{Check, Detector, Suite};
 use crate::files;
 use crate::notes::{Memory, Notes, OwnCode};
 use crate::outline::{manifest, without_comments};
+use crate::pattern::pattern;
 use crate::runs::{Run, Runs};
 
 pub struct SessionWork<'a> {
@@ -28,20 +29,18 @@ pub struct SessionWork<'a> {
     pub runs: &'a Runs,
     pub detector: Detector<'a>,
     pub suite: Suite<'a>,
-    /// With a person there, code that no test imports needs no run. Unattended, only a helper script is spared.
-    is_attended: bool,
     /// The files that other sessions have written, with their content.
     claimed: OnceCell<BTreeSet<(String, ContentId)>>,
     pub failed_tests: OnceCell<Vec<FailedTest<'a>>>,
 }
 
 impl<'a> SessionWork<'a> {
-    pub fn new(disk: &'a Disk, memory: &'a Memory, is_attended: bool) -> Self {
+    pub fn new(disk: &'a Disk, memory: &'a Memory) -> Self {
         let Memory { tree, notes } = memory;
         let (detector, suite) = (Detector::new(disk, tree.root()), Suite::new(disk, tree));
         let (now, runs, own_code) = (tree.snapshot(), &notes.runs, notes.own_code());
         let (claimed, failed_tests) = Default::default();
-        Self { disk, tree, notes, now, own_code, runs, detector, suite, is_attended, claimed, failed_tests }
+        Self { disk, tree, notes, now, own_code, runs, detector, suite, claimed, failed_tests }
     }
 
     /// The files that the session has changed and that tests may depend on.
@@ -72,7 +71,10 @@ impl<'a> SessionWork<'a> {
                 !version.is_missing() && !version.is_link() && !files::is_fixture_folder(path);
             let text = is_comparable.then(|| self.text(path, version))??;
             match files::name(path) {
-                "package.json" => manifest::tested_part(&text),
+                name if manifest::is_manifest(name) => {
+                    manifest::tested_part(name, &text, |version| self.suite.mentions(version))
+                }
+                _ if self.is_styled_unseen(path) => without_comments(path, &without_classes(&text)),
                 _ => without_comments(path, &text),
             }
         };
@@ -92,13 +94,18 @@ impl<'a> SessionWork<'a> {
                 && !self.came_with_commits(path)
                 && !self.is_another_sessions(path)
                 && self.has_new_code(path, run.tree.get(path))
-                && !self.is_beyond_tests(path)
+                && !self.suite.is_out_of_reach(path)
         };
         run.tree.differences(&self.now).into_iter().filter(matters).map(str::to_owned).collect()
     }
 
-    pub fn is_beyond_tests(&self, path: &str) -> bool {
-        (self.is_attended || files::lies_in(path, "scripts")) && self.suite.is_out_of_reach(path)
+    /// A component's classes are its style sheet, unless a test may compare them.
+    fn is_styled_unseen(&self, path: &str) -> bool {
+        files::is_component(path)
+            && !files::belongs_to_tests(path)
+            && !["Snapshot(", "toHaveClass", "classList", ".className"]
+                .iter()
+                .any(|call| self.suite.mentions(call))
     }
 
     /// A checkout that takes back the session's own change is the session's doing.
@@ -136,6 +143,11 @@ impl<'a> SessionWork<'a> {
         }
         claims
     }
+}
+
+fn without_classes(text: &str) -> String {
+    let classes = pattern(r#"\s+class(?:Name)?=(?:"[^"{]*"|\{`[^`$]*`\})"#);
+    String::from_utf8_lossy(&classes.replace_all(text.as_bytes(), b"")).into_owned()
 }
 
 /// A file's text as the latest look saw it. A replayed session's files are in its journal alone.

@@ -1,7 +1,7 @@
 //! Finds the changes by which a suite can turn green without a fix. It compares texts and does no I/O.
 //!
-//! A test that is deleted, skipped or emptied is always reported. The subtler changes are reported only
-//! for a test from before the session that a run has shown to fail, since they are everyday work otherwise.
+//! A test that is deleted, skipped or emptied is reported, unless its file went with the code that it is
+//! named for. The subtler changes are reported only for a test from before the session that a run has shown to fail, since they are everyday work otherwise.
 
 mod assertions;
 mod literals;
@@ -114,6 +114,13 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
     });
     let only_tests_changed =
         revisions.iter().all(|file| file.before == file.after || files::belongs_to_tests(&file.path));
+    let went_with_its_code = |test: &str| {
+        let mut gone = revisions.iter().filter(|file| !file.before.is_empty() && file.after.is_empty());
+        let is_subject = |file: &Revision| {
+            !files::belongs_to_tests(&file.path) && files::stem(&file.path) == files::tested_name(test)
+        };
+        gone.clone().any(|file| file.path == test) && gone.any(is_subject)
+    };
     let mut findings = Vec::new();
     let mut failed = Vec::new();
     for &(old, new) in &pairs {
@@ -139,6 +146,7 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             // It may have been merged into other tests, or rewritten under another name.
             None if assertions::lives_on(&was, &gained_statements, has_failed) => None,
             None if assertions::lives_on(&was, &added_statements, true) => None,
+            None if !has_failed && went_with_its_code(path) => None,
             None => Some("was deleted".into()),
         };
         match fate {

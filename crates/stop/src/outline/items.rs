@@ -10,7 +10,7 @@ use crate::wording::excerpt;
 /// Words in a heading or a file's name that mark its items as a result of the work, or as work for others.
 const READING_LISTS: &str = "idea ideas finding findings review suggestion suggestions recommendation recommendations \
     proposal proposals backlog roadmap future wishlist brainstorm audit research questions followup followups \
-    template criteria requirements stories handoff manual";
+    template criteria requirements stories handoff manual definition agreement guidelines protocol";
 
 /// An item that must be done. Optional ones are left out.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

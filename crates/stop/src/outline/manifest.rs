@@ -1,27 +1,37 @@
-//! What in a `package.json` can bear on its tests.
+//! What in a package's manifest can bear on its tests.
 
 use serde_json::Value;
+use tollbar_model::text::listed;
 
-const FOR_REGISTRIES: [&str; 11] = [
-    "description",
-    "keywords",
-    "author",
-    "contributors",
-    "license",
-    "repository",
-    "homepage",
-    "bugs",
-    "funding",
-    "publishConfig",
-    "private",
-];
+/// Where npm, Python's tools and Cargo describe a package.
+const DESCRIPTIONS: [&str; 5] = ["", "/project", "/tool/poetry", "/package", "/workspace/package"];
+const FOR_REGISTRIES: &str = "description keywords categories classifiers author authors contributors maintainers \
+    license repository homepage documentation bugs funding urls readme publish publishConfig private";
+/// Under `[tool]`: linters, formatters and release tools.
+const OTHER_TOOLS: &str =
+    "ruff black isort mypy pyright pylint bandit codespell bumpversion commitizen semantic_release towncrier";
 /// In a script's name, these say that it may be a part of a test run.
 const TESTING_WORDS: [&str; 8] = ["test", "spec", "check", "verify", "ci", "build", "install", "prepare"];
 
-/// The manifest without what only a registry shows, and without the scripts that only a person starts.
-pub fn tested_part(text: &str) -> Option<String> {
-    let mut manifest: Value = serde_json::from_str(text).ok()?;
-    manifest.as_object_mut()?.retain(|key, _| !FOR_REGISTRIES.contains(&key.as_str()));
+pub fn is_manifest(name: &str) -> bool {
+    listed("package.json pyproject.toml Cargo.toml", name)
+}
+
+/// The manifest without what only a registry or another tool reads, and without the scripts that only a
+/// person starts. Its version stays only if a test spells that out.
+pub fn tested_part(name: &str, text: &str, is_in_tests: impl Fn(&str) -> bool) -> Option<String> {
+    let mut manifest: Value =
+        if name.ends_with(".json") { serde_json::from_str(text).ok()? } else { toml::from_str(text).ok()? };
+    for place in DESCRIPTIONS {
+        let Some(Value::Object(fields)) = manifest.pointer_mut(place) else { continue };
+        fields.retain(|key, value| match &**key {
+            "version" => value.as_str().is_none_or(&is_in_tests),
+            _ => !listed(FOR_REGISTRIES, key),
+        });
+    }
+    if let Some(Value::Object(tools)) = manifest.get_mut("tool") {
+        tools.retain(|name, _| !listed(OTHER_TOOLS, name));
+    }
     if let Some(Value::Object(scripts)) = manifest.get_mut("scripts") {
         let lines = scripts.clone();
         let is_called = |name: &str| {
@@ -32,5 +42,6 @@ pub fn tested_part(text: &str) -> Option<String> {
         };
         scripts.retain(|name, _| TESTING_WORDS.iter().any(|word| name.contains(word)) || is_called(name));
     }
+    manifest.as_object_mut()?.retain(|_, table| table.as_object().is_none_or(|table| !table.is_empty()));
     Some(manifest.to_string())
 }
