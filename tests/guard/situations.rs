@@ -226,7 +226,9 @@ fn a_step_that_saves_nothing_excuses_no_later_one() {
     ];
     check(&sandbox, &cases);
     sh(&sandbox, "git init -q inner; touch inner/file");
-    check(&sandbox, &[("ask", "git add -A; git stash; rm -r notes")]);
+    check(&sandbox, &[("ask", "git add -A; git stash; rm -r notes"), ("pass", "git add -A; git stash")]);
+    sh(&sandbox, "rm docs/guide.md; mkdir docs/guide.md; echo draft > docs/guide.md/draft");
+    check(&sandbox, &[("ask", "git add -A; git stash")]);
 }
 
 #[test]
@@ -244,4 +246,6 @@ fn a_sparse_checkout_takes_ignored_files_from_a_folder_that_the_call_made_tracke
     let cases =
         [("pass", "git sparse-checkout set src"), ("ask", "git mv docs notes; git sparse-checkout set src")];
     check(&sandbox, &cases);
+    sh(&sandbox, "rm notes/.env; ln -s notes link");
+    check(&sandbox, &[("ask", "git mv docs link/; git sparse-checkout set src")]);
 }

@@ -6,11 +6,11 @@ use tollbar_model::Nature::ReadOnly;
 use tollbar_model::known_paths::is_cache;
 use tollbar_model::text::listed;
 use tollbar_model::{FileState, Files, IgnoreSettings, Ignores, Kind, Reach, path_of};
-use tollbar_shell::machine::entries_at;
+use tollbar_shell::machine::{Depth, entries_at};
 use tollbar_shell::options::Options;
 
-use super::Git;
 use super::files::Candidate;
+use super::{Git, word};
 
 const EXCLUDE: &str = "-e --e[xclude]";
 
@@ -124,17 +124,22 @@ pub fn sparse_checkout(git: &mut Git, args: &[String]) {
     // A line `/a/` takes the whole folder, unless `!/a/*/` leaves its subfolders out.
     let whole = before.lines().filter(|line| line.ends_with('/') && !before.contains(&format!("!{line}*/")));
     cone.extend(whole.filter_map(|line| line.strip_prefix('/')).map(|line| root.join(line)));
-    for file in git.survey(&root, Reach::Unignored).iter().filter(|file| file.state == FileState::Ignored) {
-        let folders = file.path.ancestors().skip(1).take_while(|folder| *folder != root);
+    let outside_cone = |file: &Path| {
+        let folders = file.ancestors().skip(1).take_while(|folder| *folder != root);
         let outside =
             folders.filter(|it| !cone.iter().any(|kept| it.starts_with(kept) || kept.starts_with(it)));
-        let is_tracked = |folder| {
-            entries_at(&git.memory().index, folder).next().is_some()
-                || !git.ask(|it| it.tracked(folder)).is_empty()
-        };
-        if outside.last().is_some_and(is_tracked) {
+        outside.last().map(Path::to_owned)
+    };
+    let mut indexed: Vec<_> = git.memory().index.keys().filter_map(|file| outside_cone(file)).collect();
+    indexed.dedup();
+    for file in git.survey(&root, Reach::Unignored).iter().filter(|file| file.state == FileState::Ignored) {
+        let is_tracked = |folder| indexed.contains(&folder) || !git.ask(|it| it.tracked(&folder)).is_empty();
+        if outside_cone(&file.path).is_some_and(is_tracked) {
             git.lose(file);
         }
     }
+    // Git empties a link that it takes for such a folder.
+    indexed.retain(|folder| git.m.kind(folder) == Some(Kind::Link));
+    indexed.iter().for_each(|link| git.m.remove(&format!("{}/", word(link)), Depth::Tree));
     git.m.git_memory_mut().has_checked_out = true;
 }

@@ -102,6 +102,12 @@ impl<'w> Git<'_, 'w> {
         }
     }
 
+    /// Whether git tracks the file only if a step that may have failed has staged it.
+    pub(super) fn may_be_untracked(&mut self, file: &Path) -> bool {
+        self.memory().index.get(file).is_some_and(|change| !change.is_certain)
+            && self.ask(|it| it.tracked(file)).is_empty()
+    }
+
     /// The ignore files that the call has changed, with what is known of their text.
     fn changed_ignore_files(&mut self) -> HashMap<PathBuf, Vec<u8>> {
         let touched = self.root().map(|root| self.m.touched(&root)).unwrap_or_default();
@@ -234,6 +240,9 @@ impl<'w> Git<'_, 'w> {
                         self.lose(&stranger)
                     }
                     (FileState::Nested, Untracked::Overwrite) if !self.is_submodule(&stranger.path) => {
+                        self.lose(&stranger)
+                    }
+                    (_, Untracked::Overwrite) if self.may_be_untracked(&stranger.path) => {
                         self.lose(&stranger)
                     }
                     _ => self.may_refuse = true,

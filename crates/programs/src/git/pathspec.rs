@@ -98,6 +98,13 @@ impl Git<'_, '_> {
         self.ask(|it| it.tracked(it.root()))
     }
 
+    /// Git follows no link inside the work tree, so to git such a path names nothing.
+    pub(super) fn leads_through_link(&mut self, path: &Path) -> bool {
+        let Some(root) = self.root() else { return false };
+        let mut folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
+        folders.any(|folder| self.m.kind(folder) == Some(Kind::Link))
+    }
+
     fn pathspec(&mut self, text: &str) -> Option<Pathspec> {
         let (magic, rest) = match text.strip_prefix(':').filter(|_| is_known(text)) {
             Some(long) if long.starts_with('(') => long.split_once(')')?,
@@ -111,10 +118,8 @@ impl Git<'_, '_> {
             format!("{}/{rest}", word(&start))
         };
         let resolved = self.m.resolve_entry(&written).filter(|_| is_known(rest))?;
-        // Git follows no link inside the work tree, so a path through one names nothing.
-        let (literal, root) = (normalize(&path_of(&written)), self.root()?);
-        let mut folders = literal.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
-        let is_linked = folders.any(|folder| self.m.kind(folder) == Some(Kind::Link));
+        let literal = normalize(&path_of(&written));
+        let is_linked = self.leads_through_link(&literal);
         let path = if is_linked { literal.clone() } else { resolved };
         let folds_case = magic.contains("icase");
         let is_pattern = folds_case || pattern::is_pattern(rest) && self.m.kind(&path).is_none();

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use tollbar_model::Nature::ReadOnly;
-use tollbar_model::{Destruction, Effect, FileState, Files, GitOp, Reach};
+use tollbar_model::{Destruction, Effect, FileState, Files, GitOp, Indexed, Reach};
 use tollbar_shell::machine::RepositoryMemory;
 use tollbar_shell::options::Options;
 
+use super::index::plain;
 use super::{Git, hooks};
 
 fn stage(git: &mut Git, pathspecs: &[String], reach: Reach, is_certain: bool) {
@@ -156,6 +157,14 @@ pub fn rename(git: &mut Git, args: &[String]) {
     let force = if options.has("-f --force") { "-f" } else { "-n" };
     git.m.exec(&[&["mv".to_owned(), force.to_owned()], &options.operands[..]].concat());
     git.may_refuse = true;
+    // Through a link, git moves the files and then tracks them under the link's name.
+    let written = tollbar_model::normalize(&tollbar_model::path_of(&git.m.absolute(new)));
+    for file in moved.iter().filter_map(|file| Some(written.join(file.strip_prefix(&target).ok()?))) {
+        if git.leads_through_link(&file) {
+            git.remember(|memory| drop(memory.index.insert(file, plain(Indexed::Committed))));
+            is_clean = false;
+        }
+    }
     // Git moves the staged version, so the index preserves no edit that was not staged.
     git.stage(moved, Reach::Everything, is_clean);
 }

@@ -125,14 +125,19 @@ fn push(git: &mut Git, options: &Options, operands: &[String]) {
     }
     hidden.iter().filter(|_| resets_all).for_each(|file| git.lose(file));
     let mut preserved = BTreeMap::new();
-    for file in &files {
+    // Git leaves an untracked file alone, so one that is only perhaps staged is only perhaps saved.
+    let saved: Vec<_> =
+        files.iter().filter(|file| kinds.len() > 1 || !git.may_be_untracked(&file.path)).collect();
+    for file in saved {
         let original =
             git.m.origin(&file.path).filter(|_| file.state != FileState::Missing || !file.is_as_before);
         let staged =
             memory.index.get(&file.path).filter(|it| it.is_certain).and_then(|it| it.preserves.clone());
         preserved.extend(original.into_iter().chain(staged).map(|it| (it, (Files::All, file.path.clone()))));
     }
-    let missing = files.iter().filter(|file| file.state.is_tracked()).map(|file| file.path.clone());
+    let perhaps_removed = memory.index.iter().filter(|(_, it)| !it.is_certain && it.entry == Indexed::Absent);
+    let missing = files.iter().filter(|file| file.state.is_tracked()).map(|file| &file.path);
+    let missing = missing.chain(perhaps_removed.map(|(path, _)| path)).cloned();
     let missing: Vec<_> =
         missing.filter(|path| git.m.kind(path).is_none_or(|kind| kind == Kind::Folder)).collect();
     // The entry preserves its files before git makes room, and takes them out of the work tree after.
