@@ -136,6 +136,21 @@ a.js const mnemonic = "orbit<a0> velvet canyon hazard lemon spider<a0> trophy an
 a.txt KEY<h32>_<a22>
 a.txt 00D<a12>!AQ<w90>
 a.txt packagist_ort_<h68>
+a.py password = os.environ.get("DB_PASSWORD") or "<a14>"
+a.py login(password="Tangerine#7")
+a.py smtp.login("ann@acme.io", "qzvk<a0>jwhx<a0>bpfm<a0>ydgq")
+a.ps1 Connect-Server -User ann -Password Walnut7!
+a.bat PsExec.exe \\db -u ann -p <a14> cmd
+a.c #define password "<a12>"
+a.c setopt(handle, OPT_KEYPASSWD, "<a24>");
+a.txt id:ann pw:<a14>
+a.sh curl --user ann:'<a16>' https://acme.io
+a.ini secret=<a14>
+a.py keys = {"deepgram": "<h40>"}
+a.py weather_api = "<h32>"
+a.sh mvn verify -Dsonar.login=<h40>
+a.xml <Pass encoding="base64"><a24></Pass>
+a.js new Provider("https://mainnet.infura.io/v3/<h32>")
 "#;
 
 const HARMLESS: &str = r#"
@@ -248,6 +263,11 @@ fstab # <options> <dump> <pass>⏎⏎UUID=<h8>-<h4>-<h4>-<h4>-<h12> / ext4 rw 0 
 a.js client.write('Sec-WebSocket-Key: <a22>==')
 a.txt Cookie: csrftoken=<a32>; theme=dark
 a.json {"session_id": "<h8>-<h4>-<h4>-<h4>-<h12>"}
+a.py password = "internationalise"
+a.py password_field = login(password="ann@acme.io")
+a.py weather_api = "https://acme.io/v2/forecast"
+a.py models = {"mistral": "mistral-large-2411-instruct"}
+a.c report(BAD_TOKEN, "unexpected_end_of_input_2");
 "#;
 
 /// The files whose scan does not go as expected.

@@ -25,7 +25,8 @@ pub const OPTIONS: &str = " -u |\n-u | --user | --user=| --proxy-user | -p| -a |
 
 /// The form in which the command takes a password after the option. `_` stands for a space.
 fn form_of(option: &[u8], command: &[u8]) -> Option<Form> {
-    let command = command.iter().map(|&byte| if byte == b' ' { b'_' } else { byte }).collect::<Vec<_>>();
+    let plain = |byte: &u8| if *byte == b' ' { b'_' } else { byte.to_ascii_lowercase() };
+    let command: Vec<_> = command.iter().map(plain).collect();
     let runs = |programs| contains_any(&command, programs);
     match option.trim_ascii() {
         b"-u" | b"--user" | b"--user=" | b"--proxy-user" if runs("curl") => Some(Form::Login(b':')),
@@ -33,7 +34,7 @@ fn form_of(option: &[u8], command: &[u8]) -> Option<Form> {
         b"-U" if runs("smbclient rpcclient") => Some(Form::Login(b'%')),
         b"-p"
             if command.ends_with(b"sshpass")
-                || runs("_login_- _login_ mongosh_ mongodump mongorestore mongo_-") =>
+                || runs("_login_- _login_ psexec mongosh_ mongodump mongorestore mongo_-") =>
         {
             Some(Form::Value)
         }
@@ -66,6 +67,10 @@ pub fn in_option(text: &[u8], option: Range<usize>, setting: Setting) -> Option<
     let mut span = word_at(text, option.end + run(&text[option.end..], 1, |byte| byte == b'='));
     if let Form::Login(separator) = form {
         span.start += memchr::memchr(separator, &text[span.clone()])? + 1;
+        // The password may have quotation marks of its own.
+        if span.is_empty() && text.get(span.end).copied().is_some_and(syntax::is_quote) {
+            span = word_at(text, span.end);
+        }
     }
     password(ID, text, span, setting)
 }

@@ -19,7 +19,11 @@ pub fn at_keyword(text: &[u8], keyword: Range<usize>, setting: Setting) -> Optio
         return None;
     }
     let in_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let end = keyword.end + run(&text[keyword.end..], LONGEST_NAME, in_name);
+    // A keyword of two letters comes with its operator.
+    let end = match text[keyword.end - 1] {
+        b':' | b'=' => keyword.end - 1,
+        _ => keyword.end + run(&text[keyword.end..], LONGEST_NAME, in_name),
+    };
     let start =
         keyword.start - run_back(&text[..keyword.start], LONGEST_NAME, |byte| in_name(byte) || byte == b'.');
     let argument = (text[start] == b'-').then(|| syntax::argument_after(text, end)).flatten();
@@ -34,7 +38,8 @@ pub fn at_keyword(text: &[u8], keyword: Range<usize>, setting: Setting) -> Optio
         return None;
     }
     let is_directive = is_one_of(name, "requirepass masterauth");
-    let assigned = Assigned { tie: if is_directive { Tie::Firm } else { assigned.tie }, ..assigned };
+    let is_firm = is_directive || text[..start].ends_with(b"#define ");
+    let assigned = Assigned { tie: if is_firm { Tie::Firm } else { assigned.tie }, ..assigned };
     // SQL's `PASSWORD 'value'` has no operator.
     let is_literal = promise == Promise::Password
         && assigned.edge == Edge::Quote
@@ -43,8 +48,8 @@ pub fn at_keyword(text: &[u8], keyword: Range<usize>, setting: Setting) -> Optio
     let is_login = promise == Promise::Password
         && (is_directive
             || (assigned.edge == Edge::Quote || setting >= Setting::Arguments && !is_member_access(value))
-                && value::is_mixed(value)
-            || name.starts_with(b"--")
+                && (value::is_mixed(value) || value::has_sign(value))
+            || name.starts_with(b"-")
             || is_connection_string(text, start));
     let provider = (value.len() >= 16 && value::is_random(value)).then(|| provider(name, value)).flatten();
     let convinces = provider.is_some()
@@ -147,13 +152,13 @@ fn is_strong(value: &[u8], promise: Promise, assigned: &Assigned) -> bool {
         }
         (Promise::Perhaps, ..) => false,
         (Promise::Key, tie, _) => {
-            let is_token =
-                value.iter().all(u8::is_ascii_alphanumeric) && value.iter().any(u8::is_ascii_digit);
-            value.len() >= 20
-                && (is_token || tie == Tie::Firm && is_plain && value::is_mixed(value) && value.len() >= 24)
+            let is_token = value.iter().all(u8::is_ascii_alphanumeric)
+                && (value.iter().any(u8::is_ascii_digit) || value.len() >= 24 && tie == Tie::Firm);
+            value.len() >= 20 && (is_token || tie == Tie::Firm && is_plain && value::is_mixed(value))
         }
         (Promise::Password, Tie::Firm, _) => true,
         (Promise::Password, Tie::Cell, _) => value::is_mixed(value),
+        (Promise::Secret, Tie::Firm, _) if value::is_mixed(value) && is_plain => value.len() >= 14,
         (Promise::Secret, Tie::Firm | Tie::Cell, _) => value.len() >= 16,
         (_, _, Edge::Quote) => value.len() >= 14,
         _ => is_plain && value.len() >= 20,

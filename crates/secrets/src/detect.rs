@@ -7,7 +7,7 @@ use crate::formats::{MARKED, Marked};
 use crate::proof::Validity;
 use crate::shape::{Bounds, Class};
 use crate::{
-    arguments, assignment, blocks, encoded, escaped, index, login, private_key, shape, value, wallet,
+    arguments, assignment, blocks, encoded, escaped, index, login, names, private_key, shape, value, wallet,
 };
 use Check::{Many, One};
 
@@ -93,10 +93,11 @@ pub const DETECTORS: &[Detector] = &[
     detector("kind: Secret|kind: \"Secret|\"kind\": \"Secret", Many(blocks::in_manifest)),
     detector("mnemonic|Mnemonic|MNEMONIC|phrase|Phrase|PHRASE|seed|Seed|SEED", One(wallet::after_label)),
     detector(
-        "key|Key|KEY|secret|Secret|SECRET|token|Token|TOKEN|pass|Pass|PASS|pwd|Pwd|PWD|_pw|_PW|\
-         auth|Auth|AUTH|cred|Cred|CRED|_pat|_PAT|-pat|PRIVATE|ACCESS",
+        "key|Key|KEY|secret|Secret|SECRET|token|Token|TOKEN|pass|Pass|PASS|pwd|Pwd|PWD|_pw|_PW|pw:|PW:|\
+         pw=|PW=|pswd|PSWD|auth|Auth|AUTH|cred|Cred|CRED|_pat|_PAT|-pat|_api|_API|-api|PRIVATE|ACCESS",
         One(assignment::at_keyword),
     ),
+    detector(names::PROVIDERS, One(assignment::at_keyword)),
 ];
 
 /// No secret is longer, with the context that identifies it. Chunks of a stream must overlap by this much.

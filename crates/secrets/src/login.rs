@@ -113,5 +113,6 @@ pub fn in_cookies(text: &[u8], label: Range<usize>, setting: Setting) -> Vec<Mat
 fn is_chosen(password: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| password.iter().any(test);
     value::is_strong(password)
+        || password.len() >= 6 && value::is_mixed(password)
         || password.len() >= 7 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
 }

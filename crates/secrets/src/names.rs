@@ -20,7 +20,7 @@ impl Promise {
 }
 
 /// Just before `key`, these make it a secret one.
-const SECRET_KEYS: &str = "api access secret private priv auth signing sign encryption encrypt crypt master app \
+const SECRET_KEYS: &str = "api access secret private priv auth authentication signing sign encryption encrypt crypt master app \
     application client consumer license licence account service admin session hmac jwt aes subscription shared \
     deploy write server webhook cookie storage integration";
 
@@ -45,10 +45,16 @@ const ABOUT: &str = "id ids name names path file filename dir url uri endpoint h
 const QUALIFIERS: &str = "value val string str data base b hex raw plain prod production live staging stage dev \
     test old new current primary secondary backup v";
 
+/// Services whose bare name labels a key, as in a table of keys. Their keys carry no mark.
+pub const PROVIDERS: &str =
+    "assemblyai|clarifai|cohere|deepgram|mistral|openweather|postmark|sonar.login|sonarLogin";
+
 pub fn promise(name: &[u8]) -> Option<Promise> {
     let words = words(name);
     let Some(at) = words.iter().rposition(|word| telling(word).is_some()) else {
-        return ends_with_any(name, "PRIVATE ACCESS").then_some(Promise::Key);
+        let labels_key = ends_with_any(name, "PRIVATE ACCESS _api _API -api")
+            || PROVIDERS.split('|').any(|provider| name.ends_with(provider.as_bytes()));
+        return labels_key.then_some(Promise::Key);
     };
     let (before, after) = (words[..at].last().map_or(&[][..], Vec::as_slice), &words[at + 1..]);
     if words.iter().any(|word| is_one_of(word, NOT_SECRET)) || after.iter().any(|word| is_one_of(word, ABOUT))
@@ -112,12 +118,12 @@ pub fn qualifies(word: &[u8]) -> bool {
 
 /// What a word promises by itself.
 fn telling(word: &[u8]) -> Option<Promise> {
-    if ends_with_any(word, "password passwd passphrase")
-        || is_one_of(word, "pass pwd pw dbpass storepass keypass requirepass masterauth sshpass")
+    if ends_with_any(word, "password passwd passphrase userpwd")
+        || is_one_of(word, "pass pwd pswd pw dbpass storepass keypass requirepass masterauth sshpass")
     {
         Some(Promise::Password)
     } else if ends_with_any(word, "secret token credential credentials")
-        || is_one_of(word, "auth authorization creds secrets")
+        || is_one_of(word, "auth authentication authorization creds secrets")
         || word.strip_suffix(b"key").is_some_and(|kind| ends_with_any(kind, SECRET_KEYS))
     {
         Some(Promise::Secret)

@@ -91,7 +91,14 @@ impl<'a> Cursor<'a> {
     }
 
     fn assigned(mut self) -> Option<Assigned> {
+        let is_constant = self.text[..self.at].last().is_some_and(u8::is_ascii_uppercase);
         let name_is_quoted = self.quote().is_some();
+        if name_is_quoted
+            && (self.eat(") or ") || self.eat(") ?: ") || self.eat(") ?? ") || self.eat(") || "))
+        {
+            // The fallback in `getenv("TOKEN") or "..."`.
+            return self.value(Tie::Firm).filter(|assigned| assigned.edge == Edge::Quote);
+        }
         self.close_emphasis();
         self.skip(2, |byte| matches!(byte, b'[' | b']'));
         let spaced = !self.skip(80, is_blank).is_empty();
@@ -108,7 +115,11 @@ impl<'a> Cursor<'a> {
             return self.eat("|").then_some(cell);
         } else if let Some(next @ (b',' | b'(')) = self.rest().first() {
             self.at += 1;
-            let tie = if *next == b'(' { Tie::Call } else { name_is_quoted.then_some(Tie::Loose)? };
+            let tie = if *next == b'(' {
+                Tie::Call
+            } else {
+                (name_is_quoted || is_constant).then_some(Tie::Loose)?
+            };
             return self.value(tie).filter(|assigned| assigned.edge == Edge::Quote);
         } else {
             spaced.then_some(Tie::Loose)?
@@ -146,7 +157,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn operator(&mut self) -> bool {
-        if self.eat(">") {
+        if self.eat(">") || self.eat("encoding=\"base64\">") {
             let gap = self.skip(80, |byte| byte.is_ascii_whitespace());
             // `<pass>` may also be a blank in a usage line, which the next line does not fill.
             let mut closing = *self;

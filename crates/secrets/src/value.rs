@@ -129,11 +129,13 @@ fn is_leetspeak(value: &[u8]) -> bool {
             .any(is_hidden)
 }
 
-/// A word with digits, as a person chooses for a real password and a manual does not.
+/// A word with digits or signs, as a person chooses for a real password and a manual does not.
 pub fn is_personal(password: &[u8]) -> bool {
     let count = |test: fn(&u8) -> bool| password.iter().filter(|byte| test(byte)).count();
+    let is_varied =
+        count(u8::is_ascii_digit) >= 2 || has_sign(password) && (is_mixed(password) || password.len() >= 12);
     (8..=40).contains(&password.len())
-        && count(u8::is_ascii_digit) >= 2
+        && is_varied
         && count(u8::is_ascii_alphabetic) >= 4
         && !password.iter().any(|byte| b"([{/:=".contains(byte))
         && !contains_any(
@@ -141,6 +143,14 @@ pub fn is_personal(password: &[u8]) -> bool {
             "pass pwd secret test admin user root demo dev local strong",
         )
         && !contains_any(password, "123 000")
+}
+
+/// Whether it has one of the signs that a password rule asks for, and is no address or expression.
+pub fn has_sign(value: &[u8]) -> bool {
+    let is_sign = |byte: &u8| b"!@#$%&*".contains(byte);
+    value.first().is_some_and(u8::is_ascii_alphanumeric)
+        && value.iter().any(is_sign)
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || is_sign(byte))
 }
 
 /// A variable, a template's slot, a path or an address.
@@ -208,8 +218,11 @@ pub fn is_strong(value: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let shortest = match (has(u8::is_ascii_digit), has(u8::is_ascii_uppercase), has(u8::is_ascii_lowercase)) {
         (_, false, false) => return false,
+        (true, true, true) if has_sign(value) => 8,
         (true, ..) => 10,
         (false, true, true) => 12,
+        // Google's app passwords.
+        (false, false, true) if value.len() == 16 && value.iter().all(u8::is_ascii_lowercase) => 16,
         (false, ..) => 24,
     };
     value.len() >= shortest && is_random(value)

@@ -47,7 +47,7 @@ marked! {
     "deno-deploy-token" = "ddp_{alnum 36-40}|ddo_{alnum 36-40}";
     "scalingo-token" = "tk-us-{url 48}";
     "openshift-token" = "sha256~{url 43}";
-    "tailscale-key" = "tskey-{lower 3-7}-{alnum 10-20}-{alnum 24-64}";
+    "tailscale-key" = "tskey-{lower 3-7}-{alnum 10-20}-{alnum 16-64}";
     "terraform-cloud-token" = "{alnum 14}.atlasv1.{url 60-70}";
     "pulumi-token" = "pul-{hex 40}";
     "akamai-token" = "akab-{lower 16}-{lower 16}";
@@ -144,6 +144,10 @@ marked! {
     "jina-key" = "jina_{url 60}";
     "voyage-key" = "pa-{url 43}", Mixed;
     "runpod-key" = "rpa_{alnum 46}";
+    "runway-key" = "key_{hex 128}";
+    "retell-key" = "key_{hex 28}";
+    "scale-key" = "live_{hex 32}|live_auth_{hex 32}";
+    "devin-token" = "cog_{lower 52}";
     "wandb-key" = "wandb_v1_{url 70-80}";
 
     // Payments and commerce
@@ -166,22 +170,25 @@ marked! {
     "gocardless-token" = "live_{url 40}|sandbox_{url 40}", Mixed;
     "xendit-key" = "xnd_production_{alnum 30-90}|xnd_development_{alnum 30-90}";
     "polar-token" = "polar_oat_{alnum 43}|polar_pat_{alnum 43}";
+    "pagarme-key" = "ak_live_{alnum 30}";
     "klaviyo-key" = "pk_{hex 34}";
 
     // Wallets
     "alchemy-key" = "alchemy.com/v2/{url 32}|alchemyapi.io/v2/{url 32}", Mixed;
     "wallet-key" = "xprv{alnum 107}|yprv{alnum 107}|zprv{alnum 107}|5H{alnum 49}|5J{alnum 49}|5K{alnum 49}|Kw{alnum 50}|Kx{alnum 50}|Ky{alnum 50}|Kz{alnum 50}|L1{alnum 50}|L2{alnum 50}|L3{alnum 50}|L4{alnum 50}|L5{alnum 50}", Base58Check;
+    "infura-key" = "infura.io/v3/{hex 32}|infura.io/ws/v3/{hex 32}";
     "nostr-key" = "nsec1{lower 58}";
 
     // Chat and social networks
     "slack-bot-token" = "xoxb-{hex 8-14}-{url 20-80}|xwfp-{url 20-200}";
     "slack-user-token" = "xoxp-{digit 8-14}-{url 20-90}|xoxc-{digit 8-14}-{url 20-120}|xoxs-{digit 1-14}-{url 20-120}|xoxa-{digit 1-14}-{url 20-120}|xoxr-{url 20-120}";
     "slack-app-token" = "xapp-{digit 1}-{upper 9-13}-{digit 10-14}-{alnum 32-64}";
-    "slack-refresh-token" = "xoxe-{digit 1}-{alnum 100-200}|xoxe.xox{lower 1}-{digit 1}-{alnum 100-200}";
+    "slack-refresh-token" = "xoxe-{digit 1}-{alnum 100-200}|xoxe-{digit 10-14}-{url 40-90}|xoxe.xox{lower 1}-{digit 1}-{alnum 100-200}";
     "slack-webhook" = "hooks.slack.com/services/{alnum 8-14}/{alnum 8-14}/{alnum 20-32}|hooks.slack.com/workflows/{any 40-100}|hooks.slack.com/triggers/{any 40-100}";
     "discord-webhook" = "discord.com/api/webhooks/{digit 17-20}/{url 60-80}|discordapp.com/api/webhooks/{digit 17-20}/{url 60-80}";
     "discord-bot-token" = "MT{alnum 22-24}.{url 6}.{url 27-40}|OD{alnum 22}.{url 6}.{url 27-40}|OT{alnum 22}.{url 6}.{url 27-40}|Nz{alnum 22}.{url 6}.{url 27-40}|Nj{alnum 22}.{url 6}.{url 27-40}|NT{alnum 22}.{url 6}.{url 27-40}|ND{alnum 22}.{url 6}.{url 27-40}|Mz{alnum 22}.{url 6}.{url 27-40}|Mj{alnum 22}.{url 6}.{url 27-40}", EncodedId;
     "teams-webhook" = "webhook.office.com/webhookb2/{url 36}@{url 36}/IncomingWebhook/{hex 32}/{url 36}|outlook.office.com/webhook/{url 36}@{url 36}/IncomingWebhook/{hex 32}/{url 36}";
+    "mattermost-webhook" = "/hooks/{lower 26}";
     "telegram-bot-token" = "{digit 8-10}:AA{url 32-33}";
     "twilio-key" = "SK{hex 32}";
     "meta-access-token" = "EAA{alnum 90-400}", Mixed;
@@ -189,8 +196,8 @@ marked! {
     "slack-cookie" = "xoxd-{any 40-400}";
     "telnyx-key" = "KEY{hex 32}_{alnum 22}";
     "onesignal-key" = "os_v2_app_{lower 90-120}|os_v2_org_{lower 90-120}";
-
     "riot-games-key" = "RGAPI-{url 36}";
+
     // Mail
     "sendgrid-key" = "SG.{url 22}.{url 43}";
     "mailgun-key" = "key-{hex 32}";
@@ -210,6 +217,7 @@ marked! {
     "aiven-password" = "AVNS_{url 19}";
     "astra-token" = "AstraCS:{alnum 24}:{hex 64}";
     "mongodb-atlas-secret" = "mdb_sa_sk_{url 40}";
+    "clickhouse-key" = "4b1d{alnum 38}", Mixed;
     "cockroach-key" = "CCDB1_{alnum 22}_{alnum 40}";
     "xata-key" = "xau_{alnum 32-34}";
     "airtable-token" = "pat{alnum 14}.{hex 64}";
