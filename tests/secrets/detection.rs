@@ -137,9 +137,9 @@ a.txt KEY<h32>_<a22>
 a.txt 00D<a12>!AQ<w90>
 a.txt packagist_ort_<h68>
 a.py password = os.environ.get("DB_PASSWORD") or "<a14>"
-a.py login(password="Tangerine#7")
+a.py login(password="Tangerine#<d1>")
 a.py smtp.login("ann@acme.io", "qzvk<a0>jwhx<a0>bpfm<a0>ydgq")
-a.ps1 Connect-Server -User ann -Password Walnut7!
+a.ps1 Connect-Server -User ann -Password Walnut<d1>!
 a.bat PsExec.exe \\db -u ann -p <a14> cmd
 a.c #define password "<a12>"
 a.c setopt(handle, OPT_KEYPASSWD, "<a24>");
@@ -264,6 +264,7 @@ a.js client.write('Sec-WebSocket-Key: <a22>==')
 a.txt Cookie: csrftoken=<a32>; theme=dark
 a.json {"session_id": "<h8>-<h4>-<h4>-<h4>-<h12>"}
 a.py password = "internationalise"
+a.py NAMES = "pw=|PW=|pwd=|Pwd=|x9"
 a.py password_field = login(password="ann@acme.io")
 a.py weather_api = "https://acme.io/v2/forecast"
 a.py models = {"mistral": "mistral-large-2411-instruct"}

@@ -153,7 +153,7 @@ pub fn has_sign(value: &[u8]) -> bool {
         && value.iter().all(|byte| byte.is_ascii_alphanumeric() || is_sign(byte))
 }
 
-/// A variable, a template's slot, a path or an address.
+/// A variable, a template's slot, a pattern, a path or an address.
 fn is_reference(value: &[u8]) -> bool {
     let is_variable = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match value {
@@ -167,6 +167,7 @@ fn is_reference(value: &[u8]) -> bool {
         }
         _ => {
             has_slot(value)
+                || is_alternation(value)
                 || has_tag(value)
                 || contains_any(value, ":// ...")
                 || starts_with_any(value, "./ ../ ~/ %s {} $argon $pbkdf $scrypt $apr1 $env: $ANSIBLE")
@@ -182,6 +183,11 @@ fn has_slot(value: &[u8]) -> bool {
         let name = run(rest, usize::MAX, |byte| byte.is_ascii_alphanumeric() || b"_.-={".contains(&byte));
         rest.get(name).is_none_or(|byte| b")}:[|(/".contains(byte)) && !is_strong(&rest[..name])
     })
+}
+
+/// A pattern's choices, as in `pass|token|secret|key`.
+fn is_alternation(value: &[u8]) -> bool {
+    memchr::memchr_iter(b'|', value).count() * 8 > value.len().max(23)
 }
 
 /// As in `prefix-<your-id>`.
