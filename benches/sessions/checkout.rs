@@ -66,7 +66,28 @@ impl Checkout {
             // The recorded name may clash with a later branch's, and the checkout then stays detached.
             self.git(&["checkout", "-q", "-B", branch], "").ok();
         }
+        self.install_tools()?;
         found.iter().try_for_each(|(path, content)| content.map_or(Ok(()), |content| write(path, content)))
+    }
+
+    /// Puts an empty file where `npm install` would put each tool that a package depends on.
+    fn install_tools(&self) -> Result<()> {
+        for manifest in self.git(&["ls-files", "package.json", "*/package.json"], "")?.lines() {
+            let manifest = self.project.join(manifest);
+            let package: Value = serde_json::from_slice(&fs::read(&manifest)?).unwrap_or_default();
+            for name in package["devDependencies"].as_object().into_iter().flat_map(|all| all.keys()) {
+                let tool = match name.as_str() {
+                    "typescript" => "tsc",
+                    "@playwright/test" => "playwright",
+                    name => name.rsplit('/').next().unwrap_or(name),
+                };
+                let file = manifest.with_file_name("node_modules/.bin").join(tool);
+                if self.holds(&file) {
+                    write(&file, "")?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Makes the file what the edit found, whatever unrecorded change led there.

@@ -14,7 +14,12 @@ pub fn session(file: &Path, repository: &Path, registration: &Registration, tall
     let recorded = String::from_utf8_lossy(&std::fs::read(file)?).into_owned();
     let first = |field| transcript::first(&recorded, field).ok_or(format!("no line has `{field}`"));
     let checkout = Checkout::new()?;
-    let steps = transcript::steps(&recorded.replace(&first("cwd")?, &checkout.project.to_string_lossy()));
+    let (cwd, project) = (first("cwd")?, checkout.project.to_string_lossy().into_owned());
+    let mut moved = recorded.replace(&cwd, &project);
+    if let ["", "Users" | "home", _, below_home] = cwd.splitn(4, '/').collect::<Vec<_>>()[..] {
+        moved = moved.replace(&format!("~/{below_home}"), &project);
+    }
+    let steps = transcript::steps(&moved);
     let calls: Vec<&Call> = steps
         .iter()
         .filter_map(|step| if let Step::Call(call) = step { Some(&**call) } else { None })
