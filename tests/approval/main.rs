@@ -37,11 +37,16 @@ const READS: &[&str] = &[
     "find src -name '*.py' -not -path '*/x/*'",
     "cd src && LC_ALL=C rg -n total",
     "bash -c 'timeout 5 cat notes.txt'",
+    "lines=$(wc -l < notes.txt | xargs); echo \"$lines lines on $(date +%F), status $?\"",
 ];
 const DEVELOPS: &[&str] = &[
     "npm test 2>&1 | tail -20",
     "cargo test -p app -- --nocapture",
     "python3 -m pytest -q -k total",
+    "uv run pytest tests --ignore=tests/integration -x",
+    "pnpm --filter web exec tsc --noEmit",
+    "npm test -- --testPathPattern=cart --runInBand",
+    "mvn test -q",
     "mkdir -p docs && echo text > docs/a.md && sed -i s/a/b/ notes.txt",
     "git add -A && git commit -m \"$(cat <<'EOF'\nWork\nEOF\n)\"",
     "git checkout -b fix/a && git switch -c fix/b",
@@ -69,6 +74,14 @@ const NEITHER: &[&str] = &[
     "npm run deploy",
     "npm run lint",
     "npx jest",
+    "uv run --with requests pytest",
+    "uv run python -c 'print(1)'",
+    "uv sync",
+    "pnpm --filter web exec ./tool",
+    "pnpm add exec tsc",
+    "mvn test deploy",
+    "echo $NOT_IN_THE_ENVIRONMENT",
+    "echo $(cat ../diary.txt)",
     "cargo test --config 'target.x.runner=\"./tool\"'",
     "make test SHELL=./tool",
     "git push",
@@ -111,7 +124,8 @@ fn the_strict_profile_goes_by_the_same_proof() {
         Vec::from_iter(answers(&sandbox, commands).into_iter().map(|answer| answer["rule"].clone()))
     };
     assert_eq!(rules(&NEITHER[..4]), ["strict.unknown"; 4]);
-    assert!(rules(READS).iter().all(Value::is_null));
+    let without_substitution: Vec<_> = READS.iter().copied().filter(|read| !read.contains("$(")).collect();
+    assert!(rules(&without_substitution).iter().all(Value::is_null));
 }
 
 #[test]

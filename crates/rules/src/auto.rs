@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tollbar_model::known_paths::credential;
 use tollbar_model::text::listed;
-use tollbar_model::{Effect, GitOp, Kind, Proven, path_of};
+use tollbar_model::{Command, Effect, GitOp, Kind, Proven, path_of};
 use tollbar_policy::Auto;
 
 use crate::case::Case;
@@ -33,7 +33,8 @@ pub fn obstacle(case: &Case) -> Option<String> {
     let runs_own_code =
         |command| case.lineage(command).skip(1).any(|parent| plan.proof.tasks.contains(&parent));
     for (index, command) in case.commands().filter(|(index, _)| !runs_own_code(*index)) {
-        let is_worked_out = command.unknown.is_empty() && !command.words.iter().any(|word| word == "-exec");
+        let is_worked_out = (command.unknown.is_empty() || echoes_results(command))
+            && !command.words.iter().any(|word| word == "-exec");
         let name = case.subject(Some(index));
         let Some(cwd) = command.cwd.as_deref().filter(|_| is_worked_out) else {
             return Some(format!("a word or the folder of `{name}` cannot be worked out"));
@@ -68,6 +69,12 @@ pub fn obstacle(case: &Case) -> Option<String> {
         Effect::Substitution | Effect::Flow { .. } => None,
         _ => Some("it does more than read".to_owned()),
     })
+}
+
+/// An `echo` whose unknown words are an exit status, or the output of commands that are proven by themselves.
+fn echoes_results(command: &Command) -> bool {
+    let is_result = |word: &String| word.split('$').skip(1).all(|rest| rest.starts_with(['(', '?']));
+    command.words[0] == "echo" && command.unknown.iter().all(|at| is_result(&command.words[*at]))
 }
 
 fn is_device(path: &Path) -> bool {

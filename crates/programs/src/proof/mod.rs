@@ -21,9 +21,10 @@ const WRAPPERS: &[(&str, &str)] = &[
     ("time command nice", ""),
     ("xargs", "-0 -r -n -L -I -P -I{} {} N -n1"),
     ("npx bunx", "--no-install"),
-    ("pnpm", "exec"),
+    ("pnpm", "exec -r"),
     ("bundle", "exec"),
     ("poetry", "run"),
+    ("uv", "run -q --frozen --locked --no-sync --offline"),
 ];
 
 pub fn prove(call: &ToolCall, plan: &Plan, cwd: &Path, world: &dyn World) -> Proof {
@@ -130,7 +131,7 @@ impl Prover<'_> {
             .and_then(|started| words[1..].iter().position(|word| *word == started))
             .map(|at| &words[1..=at]);
         match (words, before_child) {
-            (["command", "-v", ..], _) => {}
+            (["command", "-v", ..] | ["xargs"], _) => {}
             (["bash" | "sh", "-c", script], _) => self.reading.script(script, Dialect::Posix),
             (["env", ..], Some(between))
                 if between.iter().all(|word| word.contains('=') && !word.starts_with('-')) =>
@@ -156,6 +157,10 @@ impl Prover<'_> {
                 let (names, allowed) = WRAPPERS.iter().find(|(names, _)| listed(names, words[0]))?;
                 let is_number = |word: &str| word.trim_end_matches(['s', 'm']).parse::<f64>().is_ok();
                 let is_allowed = |word: &&str| listed(allowed, if is_number(word) { "N" } else { word });
+                let between = between.map(|between| match between {
+                    ["--filter" | "-F", _, rest @ ..] if *names == "pnpm" => rest,
+                    all => all,
+                });
                 let is_plain = between.is_some_and(|between| between.iter().all(is_allowed));
                 // Without a copy in the project, these fetch the program.
                 let is_installed = || {
@@ -165,7 +170,7 @@ impl Prover<'_> {
                     folders.any(|folder| self.world.kind(&file(folder)).is_ok_and(|kind| kind.is_some()))
                 };
                 match *names {
-                    "pnpm" if words.get(1) != Some(&"exec") => return None,
+                    "pnpm" if !words.contains(&"exec") => return None,
                     "npx bunx" if !is_installed() => return doubt(),
                     _ if !is_plain => return doubt(),
                     _ => {}
@@ -173,7 +178,7 @@ impl Prover<'_> {
             }
         }
         // A package manager reads the project's settings, which can name code to run.
-        let is_manager = listed("npx bunx pnpm bundle poetry", words[0]);
+        let is_manager = listed("npx bunx pnpm bundle poetry uv", words[0]);
         Some(Ok(if is_manager { Proven::Edits } else { Proven::Reads }))
     }
 }

@@ -9,10 +9,13 @@ const TABLE: &str = include_str!("harmless.txt");
 const TASK_RUNNERS: &str = "npm pnpm yarn bun make just task mise turbo nx";
 const BEFORE_TASK: &str = "run run-script -r -s --silent --recursive --workspaces --if-present -k -B";
 const PICKS_PACKAGE: &str = "--filter -F -w --workspace -j";
-const AFTER_TASK: &str =
-    "-- -v -t -s --silent --run --fix --verbose --noEmit --no-coverage --coverage --passWithNoTests --ci";
+const AFTER_TASK: &str = "-- -v -t -s --silent --run --fix --verbose --noEmit --no-coverage --coverage --passWithNoTests --ci \
+    --force --runInBand --detectOpenHandles --forceExit --bail";
+/// These take a value after `=`.
+const PICKS_TESTS: &str = "--testPathPattern --testPathPatterns --testNamePattern --grep --filter";
 /// A task's name has one of these words, and none of the others.
-const TASK_WORDS: &str = "test tests build lint check fmt format typecheck tsc vet clippy compile";
+const TASK_WORDS: &str =
+    "test tests build lint check fmt format typecheck tsc vet clippy compile verify validate";
 const NO_TASK_WORDS: &str = "deploy publish release install push docker image upload clean reset db migrate";
 
 /// What the command is proven to do, if it stays within its row. An unknown word may be any flag.
@@ -115,7 +118,10 @@ fn runs_own_task(words: &[&str]) -> bool {
     };
     // To these, a further word is another task or a variable. The others hand it to the task.
     let takes_tasks = listed("make just task mise turbo", words[0]);
-    let is_harmless =
-        |arg: &str| listed(AFTER_TASK, arg) || if takes_tasks { is_task(arg) } else { !arg.starts_with('-') };
+    let is_harmless = |arg: &str| {
+        listed(AFTER_TASK, arg)
+            || arg.split_once('=').is_some_and(|(flag, _)| listed(PICKS_TESTS, flag))
+            || if takes_tasks { is_task(arg) } else { !arg.starts_with('-') }
+    };
     listed(TASK_RUNNERS, words[0]) && is_task(task) && args.all(is_harmless)
 }
