@@ -148,6 +148,9 @@ a.sh curl --user ann:'<a16>' https://acme.io
 a.ini secret=<a14>
 a.py keys = {"deepgram": "<h40>"}
 a.py weather_api = "<h32>"
+a.py api_key = """<a32>"""
+a.sh curl --oauth2-bearer <a32> https://acme.io
+a.sh MYSQLPASS=<a20>
 a.sh mvn verify -Dsonar.login=<h40>
 a.xml <Pass encoding="base64"><a24></Pass>
 a.js new Provider("https://mainnet.infura.io/v3/<h32>")

@@ -94,7 +94,7 @@ pub const DETECTORS: &[Detector] = &[
     detector("mnemonic|Mnemonic|MNEMONIC|phrase|Phrase|PHRASE|seed|Seed|SEED", One(wallet::after_label)),
     detector(
         "key|Key|KEY|secret|Secret|SECRET|token|Token|TOKEN|pass|Pass|PASS|pwd|Pwd|PWD|_pw|_PW|pw:|PW:|\
-         pw=|PW=|pswd|PSWD|auth|Auth|AUTH|cred|Cred|CRED|_pat|_PAT|-pat|_api|_API|-api|PRIVATE|ACCESS",
+         pw=|PW=|psw|PSW|pssw|PSSW|pasw|PASW|-bearer|_BEARER|auth|Auth|AUTH|cred|Cred|CRED|_pat|_PAT|-pat|_api|_API|-api|PRIVATE|ACCESS",
         One(assignment::at_keyword),
     ),
     detector(names::PROVIDERS, One(assignment::at_keyword)),

@@ -119,11 +119,14 @@ pub fn qualifies(word: &[u8]) -> bool {
 /// What a word promises by itself.
 fn telling(word: &[u8]) -> Option<Promise> {
     if ends_with_any(word, "password passwd passphrase userpwd")
-        || is_one_of(word, "pass pwd pswd pw dbpass storepass keypass requirepass masterauth sshpass")
+        || is_one_of(
+            word,
+            "pass pwd pswd psswd pswrd pasword pw dbpass mysqlpass pgpass storepass keypass requirepass masterauth sshpass",
+        )
     {
         Some(Promise::Password)
     } else if ends_with_any(word, "secret token credential credentials")
-        || is_one_of(word, "auth authentication authorization creds secrets")
+        || is_one_of(word, "auth authentication authorization bearer creds secrets")
         || word.strip_suffix(b"key").is_some_and(|kind| ends_with_any(kind, SECRET_KEYS))
     {
         Some(Promise::Secret)

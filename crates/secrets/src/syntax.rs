@@ -198,12 +198,16 @@ impl<'a> Cursor<'a> {
         let mut prefixed = self;
         prefixed.skip(2, |byte| b"bruBRUL@[(#".contains(&byte));
         let mark = prefixed.quote();
-        if mark.is_some() {
+        if let Some(mark) = mark {
             self = prefixed;
+            // Python's and TOML's triple quotation marks.
+            self.at += if self.rest().starts_with(&[mark; 2]) { 2 } else { 0 };
         }
         let mut schemed = self;
-        if is_one_of(schemed.skip(8, |byte| byte.is_ascii_alphabetic()), "token bot apikey key oauth ssws")
-            && schemed.eat(" ")
+        if is_one_of(
+            schemed.skip(8, |byte| byte.is_ascii_alphabetic()),
+            "token bot apikey key oauth ssws ntlm",
+        ) && schemed.eat(" ")
         {
             self = schemed;
         }

@@ -148,7 +148,7 @@ pub fn is_personal(password: &[u8]) -> bool {
 /// Whether it has one of the signs that a password rule asks for, and is no address or expression.
 pub fn has_sign(value: &[u8]) -> bool {
     let is_sign = |byte: &u8| b"!@#$%&*".contains(byte);
-    value.first().is_some_and(u8::is_ascii_alphanumeric)
+    value.first().is_some_and(|first| first.is_ascii_alphanumeric() || *first == b'!')
         && value.iter().any(is_sign)
         && value.iter().all(|byte| byte.is_ascii_alphanumeric() || is_sign(byte))
 }

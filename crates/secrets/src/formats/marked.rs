@@ -29,7 +29,7 @@ marked! {
     "firebase-messaging-key" = "{url 11}:APA91b{url 134}";
     "azure-storage-key" = "AccountKey={base64 86-88}|{base64 76}+ASt{base64 8}";
     "azure-shared-access-key" = "SharedAccessKey={base64 43-44}|{base64 33}+ASb{base64 6}=|{base64 33}+AEh{base64 6}=|{base64 33}+ARm{base64 6}=|{base64 33}AIoT{base64 6}=";
-    "azure-client-secret" = "{any 3}8Q~{any 31-34}|{any 3}7Q~{any 31-34}";
+    "azure-client-secret" = "{any 3}8Q~{any 31-34}|{any 3}7Q~{any 31-34}|{any 3}9Q~{any 31-34}";
     "azure-service-key" = "{alnum 52}JQQJ9{alnum 27}|{alnum 52}JQQJ9{alnum 29}==";
     "azure-cosmos-key" = "{base64 76}ACDb{base64 6}==";
     "azure-function-key" = "{url 44}AzFu{url 6}==";
@@ -138,7 +138,7 @@ marked! {
     "pinecone-key" = "pcsk_{alnum 5-6}_{alnum 60-70}";
     "langsmith-key" = "lsv2_pt_{hex 32}_{hex 10}|lsv2_sk_{hex 32}_{hex 10}";
     "langfuse-key" = "sk-lf-{url 36}";
-    "llama-cloud-key" = "llx-{alnum 48}";
+    "llama-cloud-key" = "llx-{url 48}";
     "tavily-key" = "tvly-{alnum 32}|tvly-dev-{alnum 32}|tvly-prod-{alnum 32}";
     "firecrawl-key" = "fc-{hex 32}";
     "jina-key" = "jina_{url 60}";
@@ -147,7 +147,7 @@ marked! {
     "runway-key" = "key_{hex 128}";
     "retell-key" = "key_{hex 28}";
     "scale-key" = "live_{hex 32}|live_auth_{hex 32}";
-    "devin-token" = "cog_{lower 52}";
+    "devin-token" = "cog_{lower 52}|apk_user_{base64 80-200}|apk_b3Jn{base64 60-200}";
     "wandb-key" = "wandb_v1_{url 70-80}";
 
     // Payments and commerce
@@ -192,6 +192,7 @@ marked! {
     "telegram-bot-token" = "{digit 8-10}:AA{url 32-33}";
     "twilio-key" = "SK{hex 32}";
     "meta-access-token" = "EAA{alnum 90-400}", Mixed;
+    "instagram-token" = "IGQV{url 100-400}|IGAA{url 100-400}", Mixed;
     "zapier-webhook" = "hooks.zapier.com/hooks/catch/{digit 5-10}/{alnum 6-10}";
     "slack-cookie" = "xoxd-{any 40-400}";
     "telnyx-key" = "KEY{hex 32}_{alnum 22}";
@@ -241,7 +242,7 @@ marked! {
     "notion-token" = "ntn_{alnum 46}|secret_{alnum 43}";
     "linear-key" = "lin_api_{alnum 40}|lin_oauth_{alnum 40-64}";
     "figma-token" = "figd_{url 40}";
-    "postman-key" = "PMAK-{hex 24}-{hex 34}";
+    "postman-key" = "PMAK-{hex 24}-{hex 34}|PMAT-{upper 26}";
     "hubspot-token" = "pat-na{digit 1}-{url 36}|pat-eu{digit 1}-{url 36}|pat-ap{digit 1}-{url 36}";
     "dropbox-token" = "sl.{any 130-1500}", Mixed;
     "contentful-token" = "CFPAT-{url 43}";
