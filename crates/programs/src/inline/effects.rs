@@ -52,6 +52,11 @@ impl Walker<'_, '_> {
             Action::Remove | Action::RemoveTree => self.remove(action, args),
             Action::Truncate if self.counts(&first) => self.done(|m| m.overwrite(&first, Destruction::Empty)),
             Action::Move | Action::Copy => self.transfer(action, &first, &second),
+            Action::Unpack => {
+                let folder =
+                    args.get(1, "path extract_dir").map_or(".".to_owned(), |folder| self.string(folder));
+                self.done(|m| crate::archives::unpack(m, &first, &folder))
+            }
             Action::MakeFolder => self.done(|m| m.make_folder(&first)),
             Action::ChangeFolder => self.done(|m| m.set_folder(&first)),
             Action::Open | Action::OpenToWrite => return self.open(action, args, first),

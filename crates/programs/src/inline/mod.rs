@@ -98,6 +98,12 @@ pub const PROGRAMS: &[Program] = &[
         None if args == ["tinker"] => run_file(m, Language::Perl, &[]),
         None => services::run(m, name, args),
     }),
+    // ask: flask shell <<< 'db.drop_all()'
+    // pass: flask run --debug
+    program("flask", Unknown, |m, name, args| match args.last() {
+        Some(verb) if verb == "shell" && m.has_stdin() => run_file(m, Language::Python, &[]),
+        _ => services::run(m, name, args),
+    }),
     // Their calls read like Python's.
     // ask: lua -e 'os.execute("rm -rf notes")'
     // ask: Rscript -e 'unlink("notes", recursive=TRUE)'

@@ -15,6 +15,7 @@ pub enum Action {
     Truncate,
     Move,
     Copy,
+    Unpack,
     MakeFolder,
     ChangeFolder,
     Open,
@@ -127,6 +128,7 @@ const CALLS: &[(Action, &str)] = &[
         "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree fs.copyFile fs.cp fs.copy FileUtils.cp \
          FileUtils.cp_r FileUtils.copy copy File.Copy.copy Deno.copyFile",
     ),
+    (Unpack, "shutil.unpack_archive .extractall"),
     (MakeFolder, "os.mkdir os.makedirs .mkdir fs.mkdir Dir.mkdir FileUtils.mkdir FileUtils.mkdir_p mkdir"),
     // ask: python3 -c "import os; os.chdir('notes'); os.remove('ideas.md')"
     (ChangeFolder, "os.chdir process.chdir Dir.chdir FileUtils.cd chdir Deno.chdir"),
@@ -282,7 +284,7 @@ const CALLS: &[(Action, &str)] = &[
         Same,
         "str String dict JSON.stringify json.dumps list tuple sorted set reversed Array.from Path pathlib.PosixPath Pathname Pathname.new URI \
          URI.parse os.fspath os.path.normpath path.normalize shlex.quote quotemeta sqlalchemy.text compile \
-         util.promisify textwrap.dedent url.fileURLToPath .decode .encode .toString .to_s .to_a .sort .as_posix \
+         util.promisify textwrap.dedent url.fileURLToPath tarfile.open zipfile.ZipFile .decode .encode .toString .to_s .to_a .sort .as_posix \
          .freeze",
     ),
     (

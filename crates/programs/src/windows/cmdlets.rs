@@ -9,7 +9,7 @@ use tollbar_shell::machine::{Depth, Machine, Setting, is_known};
 
 const SWITCHES: &str =
     "recurse force whatif confirm file directory append wait verbose usebasicparsing hidden leaf parent";
-const VALUED: &str = "path literalpath filepath filter include exclude destination value encoding erroraction ea \
+const VALUED: &str = "path literalpath filepath filter include exclude destinationpath value encoding erroraction ea \
     itemtype type name id depth uri method body infile outfile headers contenttype argumentlist args command verb childpath newname";
 
 /// Names are in any letter case, and may be cut short.

@@ -54,6 +54,14 @@ pub const PROGRAMS: &[Program] = &[
             };
         run(m, Dialect::Cmd, &line);
     }),
+    program("expand-archive", Known, |m, _, args| {
+        let given = Parameters::parse(args);
+        let folder = paths::slashed(m, given.second_to("path literalpath", "destinationpath").unwrap_or("."));
+        // Without force it stops at a file that is there.
+        for file in given.paths(m).iter().filter(|_| given.has("force")) {
+            crate::archives::unpack(m, file, &folder);
+        }
+    }),
     program("call", LocalScript, |m, _, args| {
         let Some((file, rest)) = args.split_first() else { return };
         match m.load(file) {

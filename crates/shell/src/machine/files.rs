@@ -277,6 +277,7 @@ impl Machine<'_> {
 
     pub fn make_folder(&mut self, word: &str) {
         if let Some(path) = self.resolve(word).filter(|path| self.kind(path).is_none()) {
+            self.doubt_access_to(&path);
             self.put(&path, Node::Folder, Content::Folder);
         }
     }
@@ -402,8 +403,8 @@ impl Machine<'_> {
         }
     }
 
-    fn put_copy(&mut self, path: &Path, node: Node) {
-        // Anywhere else the user may not be allowed to write.
+    /// Outside their own folders, the user may not be allowed to write.
+    fn doubt_access_to(&mut self, path: &Path) {
         let in_home = self.home().is_some_and(|home| path.starts_with(home));
         if !in_home
             && !path.starts_with(&self.start)
@@ -412,6 +413,10 @@ impl Machine<'_> {
         {
             self.may_fail();
         }
+    }
+
+    fn put_copy(&mut self, path: &Path, node: Node) {
+        self.doubt_access_to(path);
         match &node {
             Node::File(text) if self.kind(path) != Some(Kind::Folder) => {
                 self.destroy_by_text(path, text);
