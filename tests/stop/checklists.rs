@@ -142,6 +142,16 @@ fn an_old_item_that_is_removed_is_named_until_it_is_back() {
 }
 
 #[test]
+fn checks_by_hand_are_left_to_a_person() {
+    let plan = "## Work\n- [ ] Parse\n## Manual verification\n- [ ] Open the page\n";
+    let agent = Agent::with(&[]);
+    agent.writes("plan.md", plan);
+    agent.stop().blocks(&["1 checklist item", "Parse"]);
+    agent.edits("plan.md", "[ ] Parse", "[x] Parse");
+    agent.stop().passes();
+}
+
+#[test]
 fn a_roadmap_may_be_tidied() {
     let agent = Agent::with(&[("docs/ROADMAP.md", "- [ ] Plug-ins\n- [ ] Themes\n")]);
     agent.writes("docs/ROADMAP.md", "- [ ] Themes\n");

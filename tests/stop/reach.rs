@@ -391,6 +391,54 @@ fn a_large_suite_may_leave_out_its_slow_tests_where_quick_ones_fit() {
 }
 
 #[test]
+fn in_a_large_suite_code_without_tests_goes_with_the_tests_of_other_changed_code() {
+    let agent = large_python_project();
+    agent.writes("shop/other.py", "draft = 1\n");
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.stop_with(&["--dry-run"], json!({})).is("block", &["Only some"]);
+    agent.writes("shop/cart.py", "draft = 1\n");
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.stop().passes();
+}
+
+#[test]
+fn a_go_program_or_an_image_needs_a_run_only_if_a_test_may_build_it() {
+    let names: Vec<_> = (0..10).map(|n| format!("cart/a{n}_test.go")).collect();
+    let builds = "package cart\nvar build = exec.Command(\"go\", \"build\", \"Dockerfile\")\n";
+    for (test, changed, text, outcome) in [
+        ("package cart\n", "cmd/shop/main.go", "package main\nvar a = 1\n", "pass"),
+        ("package cart\n", "Dockerfile.worker", "FROM scratch\n", "pass"),
+        ("package cart\n", "web/package-lock.json", "{}", "note"),
+        ("package cart\n", "tax/tax.go", "package tax\nvar a = 1\n", "block"),
+        ("package main\n", "cart/main.go", "package main\nvar a = 1\n", "block"),
+        (builds, "cmd/shop/main.go", "package main\nvar a = 1\n", "block"),
+        (builds, "Dockerfile", "FROM scratch\n", "block"),
+    ] {
+        println!("{changed}");
+        let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), test)).collect();
+        files.push(("go.mod", "module shop\n"));
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes(changed, text);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn an_import_that_leads_to_one_file_says_nothing_of_its_namesakes() {
+    for import in ["../src/types.js", "@/types"] {
+        let (names, text): (Vec<_>, _) =
+            ((0..10).map(|n| format!("test/{n}.test.ts")).collect(), format!("import '{import}';\n"));
+        let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), text.as_str())).collect();
+        files.extend([("package.json", r#"{"scripts": {"test": "jest"}}"#), ("src/types.ts", "")]);
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes("src/wizard/types.ts", "a = 1");
+        agent.stop().passes();
+        agent.writes("src/types.ts", "a = 1");
+        agent.stop().blocks(&["src/types.ts"]);
+    }
+}
+
+#[test]
 fn a_script_or_a_note_that_nothing_names_needs_no_run() {
     let agent = large_python_project();
     for path in ["install.sh", "scripts/backfill.py", "flows.txt"] {

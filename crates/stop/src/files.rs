@@ -56,6 +56,7 @@ const TOOL_FILES: &[&str] = &[
     ".pre-commit-config.",
     ".goreleaser.",
     ".golangci.",
+    "gopls.json",
     "codecov.y",
     ".codecov.",
     ".coderabbit.",

@@ -79,9 +79,16 @@ impl<'a> Detector<'a> {
             return false;
         }
         if files::is_within(path, &check.folder) {
-            return Family::of(path).is_none_or(|family| {
-                family.is_linked_into_others() || family.suits(check.family) || files::belongs_to_tests(path)
-            });
+            let is_for_node =
+                listed("package.json package-lock.json pnpm-lock.yaml yarn.lock", files::name(path));
+            let is_nested = folder != check.folder;
+            return Family::of(path).or((is_for_node && is_nested).then_some(Family::JavaScript)).is_none_or(
+                |family| {
+                    family.is_linked_into_others()
+                        || family.suits(check.family)
+                        || files::belongs_to_tests(path)
+                },
+            );
         }
         // What a workspace keeps for all its packages lies in a folder above them.
         let is_shared = listed(SHARED_FILES, files::name(path)) || files::name(path).starts_with("tsconfig");

@@ -75,11 +75,22 @@ impl<'a> Modules<'a> {
     /// An import through an alias, a package or a build's output may mean any file of its name.
     fn named(&self, import: &str, importer: &str) -> &[&'a str] {
         let folder = files::parent(importer).unwrap_or_default();
-        let exact = import.starts_with('.').then(|| slashed(&normalize(&Path::new(folder).join(import))));
+        let at = |folder: &str, rest: &str| {
+            let path = slashed(&normalize(&Path::new(folder).join(rest)));
+            // TypeScript imports `cart.ts` as `cart.js`.
+            self.by_path.get(path.as_str()).or_else(|| self.by_path.get(path.strip_suffix(".js")?))
+        };
+        let exact = match import.split_once('/') {
+            // These stand for the root of the importer's package, or for its `src`.
+            Some(("@" | "~", rest)) => std::iter::successors(Some(folder), |folder| files::parent(folder))
+                .filter(|folder| folder.is_empty() || files::name(folder) == "src")
+                .find_map(|root| at(root, rest).or_else(|| at(root, &format!("src/{rest}")))),
+            _ => at(folder, import).filter(|_| import.starts_with('.')),
+        };
         let mut names = import.rsplit('/').map(|part| part.split('.').next().unwrap_or(part));
         let name = names.find(|name| !listed(FOLDER_FILES, name)).filter(|name| !name.is_empty());
         let by_name = || self.by_name.get(name.unwrap_or(files::name(folder)));
-        exact.and_then(|path| self.by_path.get(path.as_str())).or_else(by_name).map_or(&[], Vec::as_slice)
+        exact.or_else(by_name).map_or(&[], Vec::as_slice)
     }
 }
 

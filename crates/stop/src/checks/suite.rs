@@ -76,7 +76,7 @@ impl<'a> Suite<'a> {
             || self.test_files().values().any(|text| text.as_ref().is_none_or(|text| text.contains(wanted)))
     }
 
-    fn is_small(&self) -> bool {
+    pub fn is_small(&self) -> bool {
         self.test_files().len() < SMALL_SUITE
     }
 
@@ -102,7 +102,8 @@ impl<'a> Suite<'a> {
     }
 
     /// Whether these runs took in the tests that belong to a changed file, which is given with its text
-    /// from before the session. Where none belongs to it, a test that the session wrote will do.
+    /// from before the session. Where none belongs to it, `ran_own_test` will do: the runs took in a test
+    /// that the session wrote, or in a large suite the tests of other changed code.
     pub fn fits(
         &self,
         (changed, before): (&str, &str),
@@ -154,8 +155,8 @@ impl<'a> Suite<'a> {
         }
     }
 
-    /// Whether no test can load the file. That is said of a script that no other source file names, and of
-    /// JavaScript and TypeScript that no test imports, where code is rarely loaded without its path.
+    /// Whether no test can load the file. That is said of a script that no other source file names, of a
+    /// Go program without tests, and of JavaScript and TypeScript that no test imports.
     pub fn is_out_of_reach(&self, changed: &str) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         !files::belongs_to_tests(changed)
@@ -164,8 +165,18 @@ impl<'a> Suite<'a> {
                 Some(Family::JavaScript) => {
                     self.imported.get_or_init(reached).as_ref().is_some_and(|all| !all.contains(changed))
                 }
-                _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
+                _ if self.is_small() => false,
+                Some(Family::Go) => self.is_untested_program(changed),
+                None if files::name(changed).contains("Dockerfile") => !self.mentions("Dockerfile"),
+                _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
             }
+    }
+
+    /// Go's `main` package cannot be imported, so only its own tests run it, or those that build it.
+    fn is_untested_program(&self, file: &str) -> bool {
+        self.read(file).is_some_and(|text| text.lines().any(|line| line.trim_end() == "package main"))
+            && !self.test_files().keys().any(|test| files::parent(test) == files::parent(file))
+            && !["\"go\", ", "go build", "go run", "testscript"].iter().any(|call| self.mentions(call))
     }
 
     fn is_named_elsewhere(&self, file: &str) -> bool {

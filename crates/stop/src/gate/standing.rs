@@ -5,7 +5,7 @@ use tollbar_policy::Subset;
 use super::failed::FailedTest;
 use super::work::SessionWork;
 use crate::checks::{Check, CheckOrigin, Selection};
-use crate::files;
+use crate::files::{self, Family};
 use crate::results::Failures;
 use crate::runs::{Extent, Run, RunResult};
 
@@ -116,9 +116,12 @@ impl<'a> SessionWork<'a> {
             )
         };
         let ran_own_test = || {
-            untested.iter().any(|path| {
-                files::is_test_file(path) && self.tree.absolute(path).exists() && fits(path, false)
-            })
+            let may_stand_in = |path: &str| {
+                files::is_test_file(path) || !self.suite.is_small() && Family::of(path).is_some()
+            };
+            untested
+                .iter()
+                .any(|path| may_stand_in(path) && self.tree.absolute(path).exists() && fits(path, false))
         };
         let is_red = |test: &FailedTest| test.still_fails && files::is_within(&test.path, &check.folder);
         !parts.is_empty()

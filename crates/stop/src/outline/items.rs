@@ -12,6 +12,9 @@ const READING_LISTS: &str = "idea ideas finding findings review suggestion sugge
     proposal proposals backlog roadmap future wishlist brainstorm audit research questions followup followups \
     template criteria requirements stories handoff manual definition agreement guidelines protocol";
 
+/// Under a heading with one of these, the items are a person's to do.
+const BY_HAND: [&str; 5] = ["manual verification", "manual test", "manual check", "manual qa", "manual e2e"];
+
 /// An item that must be done. Optional ones are left out.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -29,7 +32,7 @@ pub fn items(markdown: &str) -> Vec<Item> {
     let markdown = markdown.replace("\r\n", "\n").replace('\r', "\n");
     let mut items = Vec::new();
     let mut headings: Vec<(HeadingLevel, &str)> = Vec::new();
-    let (mut section, mut is_for_reading) = (ContentId::default(), false);
+    let (mut section, mut is_for_reading, mut is_by_hand) = (ContentId::default(), false, false);
     let (mut line, mut counted_to) = (1, 0);
     for (event, place) in Parser::new_ext(&markdown, Options::empty()).into_offset_iter() {
         let source = markdown.get(place.clone()).unwrap_or_default();
@@ -39,8 +42,10 @@ pub fn items(markdown: &str) -> Vec<Item> {
                 headings.push((level, source.trim()));
                 section = ContentId::of(headings.iter().map(|(_, title)| *title).collect::<String>());
                 is_for_reading = headings.iter().any(|(_, title)| names_reading_list(title));
+                let title = source.to_lowercase();
+                is_by_hand = BY_HAND.iter().any(|words| title.contains(words));
             }
-            Event::Start(Tag::Item) => {
+            Event::Start(Tag::Item) if !is_by_hand => {
                 // The range of an item that a tab indents starts at the end of the line before.
                 let start = place.end - source.trim_start().len();
                 let Some((open, text)) = task(source.trim_start()) else { continue };
