@@ -267,6 +267,7 @@ a.js client.write('Sec-WebSocket-Key: <a22>==')
 a.txt Cookie: csrftoken=<a32>; theme=dark
 a.json {"session_id": "<h8>-<h4>-<h4>-<h4>-<h12>"}
 a.py password = "internationalise"
+a.php $options[CURLOPT_USERPWD] = "$value[0]:$value[1]";
 a.py NAMES = "pw=|PW=|pwd=|Pwd=|x9"
 a.py password_field = login(password="ann@acme.io")
 a.py weather_api = "https://acme.io/v2/forecast"

@@ -158,6 +158,8 @@ fn is_reference(value: &[u8]) -> bool {
     let is_variable = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
     match value {
         [b'$', name @ ..] if is_variable(name) && !(is_mixed(name) && is_random(name)) => true,
+        // Strings with variables in them, as in `"$user:$password"` and `"$login[1]"`.
+        [b'$', b'a'..=b'z', rest @ ..] if contains_any(rest, ":$ ]:") || rest.ends_with(b"]") => true,
         [b'$', b'0'..=b'9', b'$', ..] | [b'$', b'2', _, b'$', ..] => true,
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%'] | [b'@', .., b'@'] => true,
         [b'/', ..]
