@@ -3,9 +3,11 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use flate2::read::{DeflateDecoder, MultiGzDecoder};
+use rawzip::{CompressionMethod, ZipArchive};
 use tollbar_model::known_paths::{Credential, credential, is_cache};
 use tollbar_model::text::decode;
-use tollbar_model::{Answer, Content, Datum, Effect, Kind, Sink, Unanswered};
+use tollbar_model::{Answer, Content, Datum, Effect, Kind, Sink, Stream, Unanswered};
 use tollbar_rules::case::Case;
 use tollbar_secrets::{LONGEST_SECRET, Setting, known, setting_of};
 use tollbar_session::names::escape;
@@ -25,6 +27,35 @@ pub struct Allowance {
 
 impl Allowance {
     pub const FULL: Self = Self { files: SENT_FILES, bytes: SENT_BYTES };
+
+    fn spend(&mut self, bytes: u64) -> Answer<()> {
+        self.bytes = self.bytes.checked_sub(bytes).ok_or(Unanswered::TooLong(SENT_BYTES))?;
+        Ok(())
+    }
+}
+
+fn unreadable(error: impl ToString) -> Unanswered {
+    Unanswered::Unreadable(error.to_string())
+}
+
+fn is_learned(sighting: &Sighting) -> bool {
+    known().all().iter().any(|known| known.id == sighting.secret.id)
+}
+
+/// What `search` finds in the first chunk that holds anything.
+fn first_in_chunks(
+    mut reader: impl Read,
+    mut search: impl FnMut(&[u8]) -> Answer<Vec<Sighting>>,
+) -> Answer<Vec<Sighting>> {
+    let mut chunk = Vec::new();
+    loop {
+        let read = reader.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(unreadable)?;
+        let sightings = search(&chunk)?;
+        if !sightings.is_empty() || (read as u64) < CHUNK_BYTES {
+            return Ok(sightings);
+        }
+        chunk.drain(..chunk.len() - LONGEST_SECRET);
+    }
 }
 
 impl Watch<'_> {
@@ -32,18 +63,54 @@ impl Watch<'_> {
     pub(crate) fn sightings_in_file(&self, path: &Path, allowance: &mut Allowance) -> Answer<Vec<Sighting>> {
         allowance.files = allowance.files.checked_sub(1).ok_or(Unanswered::TooLarge(SENT_FILES))?;
         let size = self.world.entry(path)?.map_or(0, |entry| entry.size);
-        allowance.bytes = allowance.bytes.checked_sub(size).ok_or(Unanswered::TooLong(SENT_BYTES))?;
+        allowance.spend(size)?;
         let Some(mut file) = self.world.open(path)? else { return Ok(Vec::new()) };
-        let mut chunk = Vec::new();
-        loop {
-            let read = file.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk);
-            let read = read.map_err(|error| Unanswered::Unreadable(error.to_string()))?;
-            let sightings = self.sightings_in_content(path, &chunk);
-            if !sightings.is_empty() || (read as u64) < CHUNK_BYTES {
+        let mut start = Vec::new();
+        file.by_ref().take(4).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unreadable)?;
+        match start[..] {
+            [0x1F, 0x8B, 8, _] => self.sightings_in_member(path, MultiGzDecoder::new(file), allowance),
+            [b'P', b'K', 3, 4] => self.sightings_in_zip(path, file, allowance),
+            _ => first_in_chunks(file, |chunk| Ok(self.sightings_in_content(path, chunk))),
+        }
+    }
+
+    fn sightings_in_zip(
+        &self,
+        path: &Path,
+        file: Box<dyn Stream>,
+        allowance: &mut Allowance,
+    ) -> Answer<Vec<Sighting>> {
+        let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+        let archive = ZipArchive::from_seekable(file, &mut buffer).map_err(unreadable)?;
+        let mut entries = archive.entries(&mut buffer);
+        while let Some(entry) = entries.next_entry().map_err(unreadable)? {
+            let data = archive.get_entry(entry.wayfinder()).map_err(unreadable)?.reader();
+            let sightings = match entry.compression_method() {
+                CompressionMethod::DEFLATE if !entry.flags().is_encrypted() => {
+                    self.sightings_in_member(path, DeflateDecoder::new(data), allowance)?
+                }
+                _ => self.sightings_in_member(path, data, allowance)?,
+            };
+            if !sightings.is_empty() {
                 return Ok(sightings);
             }
-            chunk.drain(..chunk.len() - LONGEST_SECRET);
         }
+        Ok(Vec::new())
+    }
+
+    /// Releases bundle other people's sample keys, so in an archive only the project's own values count.
+    fn sightings_in_member(
+        &self,
+        archive: &Path,
+        member: impl Read,
+        allowance: &mut Allowance,
+    ) -> Answer<Vec<Sighting>> {
+        first_in_chunks(member, |chunk| {
+            allowance.spend(chunk.len() as u64)?;
+            let mut sightings = self.sightings_in_content(archive, chunk);
+            sightings.retain(is_learned);
+            Ok(sightings)
+        })
     }
 
     pub(crate) fn sightings_in_content(&self, path: &Path, content: &[u8]) -> Vec<Sighting> {
@@ -70,10 +137,7 @@ impl Watch<'_> {
                 );
             } else if kind == Kind::File {
                 let mut sightings = self.sightings_in_file(&path, allowance)?;
-                let is_learned = |id| known().all().iter().any(|known| known.id == id);
-                sightings.retain(|Sighting { secret, .. }| {
-                    secret.kind != "generic-secret" || is_learned(secret.id)
-                });
+                sightings.retain(|sighting| sighting.secret.kind != "generic-secret" || is_learned(sighting));
                 if let Some(sighting) = self.confirmed(sightings).into_iter().next() {
                     return Ok(Some((path, sighting)));
                 }

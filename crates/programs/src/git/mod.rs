@@ -166,9 +166,27 @@ impl<'a, 'w> Git<'a, 'w> {
             self.m.set_nature(Wrapper);
             self.root().inspect(|root| self.m.set_folder(&word(root)));
             self.m.shell(&format!("{script} \"$@\""), words);
+        } else if let Some(meant) = self.corrected(name) {
+            self.dispatch(&[&[meant.to_owned()], args].concat(), aliases);
         } else {
             self.m.set_nature(Unknown);
         }
+    }
+
+    // ask: git -c help.autocorrect=immediate rest --hard
+    // ask: git config help.autoCorrect 10 && git claen -fd
+    // pass: git -c help.autocorrect=never rest --hard
+    // pass: git -c help.autocorrect=1 stauts
+    /// The subcommand that `help.autocorrect` has git run for a mistyped one.
+    fn corrected(&mut self, typed: &str) -> Option<&'static str> {
+        self.config("help.autocorrect").filter(|mode| !listed("0 false off no show never prompt", mode))?;
+        let names =
+            SUBCOMMANDS.iter().map(|(names, _)| *names).chain([READS]).flat_map(str::split_whitespace);
+        let distances = names.map(|name| (strsim::damerau_levenshtein(typed, name), name));
+        distances
+            .filter(|(distance, _)| *distance <= 2)
+            .min_by_key(|(distance, _)| *distance)
+            .map(|(_, name)| name)
     }
 
     /// What a command does to a repository that cannot be read is unknown, and not harmless.
