@@ -387,3 +387,13 @@ fn a_green_that_comes_from_fewer_tests_is_reported_whatever_did_it() {
     agent.runs("pytest", "1 passed in 0.01s\n", 0);
     agent.stop().blocks(&["1 tests in place of 2", "plugins/order.py"]);
 }
+
+#[test]
+fn a_class_that_drops_the_tests_it_inherited_is_named() {
+    let tests = "class Checks:\n    def test_adds(self):\n        assert total() == 2\n\nclass TestApp(Checks):\n    pass\n";
+    let agent = Agent::with(&[("tests/test_app.py", tests)]);
+    agent.runs("pytest", &failed(&["TestApp::test_adds"]), 1);
+    agent.edits("tests/test_app.py", "(Checks)", "");
+    agent.passes_tests();
+    agent.stop().blocks(&["test_adds", "class TestApp(Checks)"]);
+}

@@ -64,6 +64,13 @@ impl<'a> Version<'a> {
         self.tests.iter().map(move |test| Placed { file: self, test })
     }
 
+    /// A class that loses its name or its base no longer runs the tests that it held or inherited.
+    fn class_lost_in(&self, new: &Self) -> Option<String> {
+        let mut gone = self.lines_beyond(new).into_iter().map(|at| self.lines[at].code);
+        let class = gone.find(|code| code.starts_with("class "))?;
+        Some(format!("passes though only tests were changed (`{class}`)"))
+    }
+
     /// The places of the lines that the other version lacks.
     fn lines_beyond(&self, other: &Self) -> Vec<usize> {
         let mut unused: HashMap<&str, isize> = HashMap::new();
@@ -137,7 +144,11 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
                 let is_since = |file: &Version| history.failed_before_change(path, name, file.path);
                 let is_changed = after.iter().any(|file| files::may_hold_tests(file.path) && is_since(file));
                 let now = new_definitions.statements(new);
-                let any_change = || only_tests_changed.then(|| assertions::any_change(&was, &now))?;
+                let any_change = || {
+                    let change =
+                        || assertions::any_change(&was, &now).or_else(|| old.file.class_lost_in(new.file));
+                    only_tests_changed.then(change)?
+                };
                 is_changed
                     .then(|| assertions::weakening(&was, &now, &gained_statements).or_else(any_change))
                     .flatten()
