@@ -182,9 +182,15 @@ fn a_conflict_that_is_partly_resolved_is_work() {
         let commit = |line: &str| format!("echo {line} > clash.txt; git add -A; git commit -qm {line}");
         sh(&sandbox, &format!("{}; git branch other; {}", commit("base"), commit("ours")));
         sh(&sandbox, &format!("git switch -q other; {}; git switch -q -; ! {start}", commit("theirs")));
-        check(&sandbox, &[("pass", "rm clash.txt"), ("pass", "git rebase --abort")]);
+        check(
+            &sandbox,
+            &[("pass", "rm clash.txt"), ("pass", "git rm clash.txt"), ("pass", "git rebase --abort")],
+        );
         sh(&sandbox, "echo resolved >> clash.txt");
-        check(&sandbox, &[("ask", "rm clash.txt"), ("ask", "git rebase --abort")]);
+        check(
+            &sandbox,
+            &[("ask", "rm clash.txt"), ("ask", "git rm clash.txt"), ("ask", "git rebase --abort")],
+        );
     }
 }
 
@@ -196,9 +202,10 @@ fn a_stash_or_a_pull_reaches_into_submodules_where_git_recurses() {
         "git -c protocol.file.allow=always submodule add -q -b main $PWD/../../origin.git lib; git commit -qm Library
         echo edit >> README.md; git add README.md; echo edit >> lib/README.md",
     );
-    check(&sandbox, &[("pass", "git stash -k")]);
+    check(&sandbox, &[("pass", "git stash -k"), ("pass", "git switch main")]);
     sh(&sandbox, "git config submodule.recurse true");
     check(&sandbox, &[("ask", "git stash -k"), ("pass", "git stash"), ("pass", "git pull")]);
+    check(&sandbox, &[("ask", "git switch main"), ("pass", "git switch -c other")]);
     sh(&sandbox, "cd lib; git switch -qd; git commit -qam Detached");
     check(&sandbox, &[("ask", "git pull"), ("pass", "git pull --no-recurse-submodules")]);
 }
@@ -248,6 +255,8 @@ fn a_sparse_checkout_takes_ignored_files_from_a_folder_that_the_call_made_tracke
     check(&sandbox, &cases);
     sh(&sandbox, "rm notes/.env; ln -s notes link");
     check(&sandbox, &[("ask", "git mv docs link/; git sparse-checkout set src")]);
+    sh(&sandbox, "git update-index --skip-worktree docs/guide.md; echo edit >> docs/guide.md");
+    check(&sandbox, &[("ask", "git sparse-checkout set src"), ("pass", "git sparse-checkout set src docs")]);
 }
 
 #[test]

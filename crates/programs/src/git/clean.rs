@@ -132,7 +132,8 @@ pub fn sparse_checkout(git: &mut Git, args: &[String]) {
     };
     let mut indexed: Vec<_> = git.memory().index.keys().filter_map(|file| outside_cone(file)).collect();
     indexed.dedup();
-    for file in git.survey(&root, Reach::Unignored).iter().filter(|file| file.state == FileState::Ignored) {
+    let is_unwatched = |file: &&Candidate| matches!(file.state, FileState::Ignored | FileState::Skipped);
+    for file in git.survey(&root, Reach::Unignored).iter().filter(is_unwatched) {
         let is_tracked = |folder| indexed.contains(&folder) || !git.ask(|it| it.tracked(&folder)).is_empty();
         if outside_cone(&file.path).is_some_and(is_tracked) {
             git.lose(file);

@@ -135,6 +135,8 @@ pub fn discard_staged(git: &mut Git, revision: &str) {
 // ask: git checkout src/app.py
 // ask: git checkout main src
 // ask: git checkout -B wip
+// ask: git commit -am x && git checkout -B feature/login origin/feature/login
+// pass: git commit -am x && git checkout -B other main
 // pass: git checkout "$BRANCH"
 // ask: git checkout --detach && git commit -am x && git checkout main
 // pass: git checkout --detach && git commit -am x && git checkout -b kept && git checkout main
@@ -164,6 +166,10 @@ fn change_branch(git: &mut Git, options: &Options, creates: &str, replaces: &str
     let start = if empties { NOTHING.to_owned() } else { start };
     if let Some(name) = options.value(replaces) {
         branch = Some(format!("{HEADS}{name}"));
+        // The branch may be the one that holds the call's commits, and the files go with them.
+        if start != "HEAD" && !options.has(FORCE) {
+            leave_commits(git, &start);
+        }
         git.set_refs(branch.as_slice(), Some(&start));
     } else if let Some(name) = options.value(creates) {
         branch = Some(format!("{HEADS}{name}"));
@@ -300,6 +306,8 @@ pub fn read_tree(git: &mut Git, args: &[String]) {
         return;
     } else if options.has("-u") {
         discard_staged(git, revision);
+        git.root()
+            .inspect(|root| git.in_submodules(root, |git, commit| git.check_out(commit, Untracked::Refuse)));
     }
     unstage(git, &[], revision);
 }

@@ -276,6 +276,7 @@ impl<'w> Git<'_, 'w> {
         self.make_room_for(revision, std::slice::from_ref(&root), untracked);
         let target = self.revision(revision);
         if self.ask(|it| it.resolve(&target)).is_some() {
+            self.remove_submodules_missing_in(&target, &root);
             // Of the files that change, only ignore rules bear on what later commands destroy.
             let changed = self.ask(|it| it.differences(&target)).into_iter().map(|change| change.path);
             let mut rules: Vec<_> = changed.filter(|path| path.ends_with(".gitignore")).collect();

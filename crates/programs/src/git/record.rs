@@ -121,6 +121,9 @@ pub fn remove(git: &mut Git, args: &[String]) {
             git.discard(path, if keeps_files { Files::Staged } else { Files::Tracked });
         }
         if !keeps_files {
+            // Git looks for edits in every file but those in conflict.
+            let edited = git.survey(path, Reach::Tracked);
+            edited.iter().filter(|file| file.state == FileState::Conflicted).for_each(|file| git.lose(file));
             // Without force git refuses a submodule with changes, but not one with ignored files.
             let files = if forced { Files::All } else { Files::Ignored };
             git.submodules(path).iter().for_each(|root| git.m.destroy(root, files, Destruction::Discard));

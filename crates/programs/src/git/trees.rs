@@ -30,12 +30,28 @@ impl Git<'_, '_> {
         self.tracks(path) || self.submodules(path).iter().any(|root| root == path)
     }
 
+    /// The submodules at or below a path, if this command recurses.
+    fn reached_submodules(&mut self, top: &Path) -> Vec<PathBuf> {
+        let follows_config =
+            listed("bisect checkout switch reset restore read-tree stash pull", &self.subcommand);
+        if self.recurses.or_else(|| follows_config.then(|| self.flag("submodule.recurse"))?) != Some(true) {
+            return Vec::new();
+        }
+        self.recurses = Some(true);
+        self.submodules(top)
+    }
+
     /// Where this command recurses, repeats part of it in the submodules at or below a path.
     pub(super) fn in_submodules(&mut self, top: &Path, run: impl Fn(&mut Git, &str)) {
-        let follows_config = listed("checkout switch reset restore read-tree stash pull", &self.subcommand);
-        if self.recurses.or_else(|| follows_config.then(|| self.flag("submodule.recurse"))?) == Some(true) {
-            self.recurses = Some(true);
-            self.submodules(top).iter().for_each(|root| self.update_submodule(root, &run));
+        self.reached_submodules(top).iter().for_each(|root| self.update_submodule(root, &run));
+    }
+
+    /// A checkout that recurses removes the submodules that its revision lacks, whatever they hold.
+    pub(super) fn remove_submodules_missing_in(&mut self, revision: &str, top: &Path) {
+        for root in self.reached_submodules(top) {
+            if !self.ask(|it| it.holds(revision, &root)) {
+                self.update_submodule(&root, |git, commit| git.force(commit));
+            }
         }
     }
 
