@@ -284,3 +284,13 @@ fn a_folder_outside_the_users_own_may_not_get_made() {
     ];
     check(&world::with_work(), &cases);
 }
+
+#[test]
+fn a_file_that_was_only_to_be_added_is_untracked_after_a_reset() {
+    let sandbox = world::clean();
+    sh(&sandbox, "echo draft > src/new.py; git add -N src/new.py");
+    check(
+        &sandbox,
+        &[("pass", "git clean -fd"), ("ask", "git reset && git clean -fd"), ("pass", "git reset")],
+    );
+}
