@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v5
       - run: rustup update stable --no-self-update
       # On Linux the programs hold their C library, so they start sooner and run on any distribution.
-      - run: pipx run maturin build --out dist ${{ runner.os == 'Linux' && '-- -C target-feature=+crt-static' || '' }}
+      - run: pipx run maturin build --out dist ${{ runner.os == 'Linux' && '-- -C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs' || '' }}
       - name: Try the programs
         run: |
           pipx install dist/*.whl
