@@ -330,13 +330,18 @@ impl Repository for Repo {
             ("rebase-merge", Rebase),
             ("MERGE_HEAD", Merge),
             ("sequencer", Pick),
+            ("CHERRY_PICK_HEAD", Pick),
+            ("REVERT_HEAD", Pick),
         ];
         for (name, operation) in files {
             if self.git_folder.join(name).try_exists().map_err(unreadable)? {
                 return Ok(Some(operation));
             }
         }
-        // With reftable these two are no files.
+        if !self.git_folder.join("reftable").try_exists().map_err(unreadable)? {
+            return Ok(None);
+        }
+        // With reftable the last two are no files.
         Ok(self.object_id("CHERRY_PICK_HEAD")?.or(self.object_id("REVERT_HEAD")?).map(|_| Pick))
     }
 
