@@ -105,6 +105,11 @@ fn unstage(git: &mut Git, pathspecs: &[String], revision: &str) {
     let Some(paths) = git.paths_or_root(pathspecs, Reach::Tracked) else { return };
     paths.iter().for_each(|path| drop(git.discard(path, Files::Staged)));
     git.reset_index(&paths, revision);
+    // An entry that only marks a file as to be added goes too.
+    let edited: Vec<_> = paths.iter().flat_map(|path| git.ask(|it| it.edited(path))).collect();
+    for file in edited.into_iter().filter(|file| file.state == FileState::Intended) {
+        git.remember(|memory| _ = memory.index.entry(file.path).or_insert(plain(Indexed::Absent)));
+    }
     if revision != "HEAD" {
         git.lose_foresight();
     }

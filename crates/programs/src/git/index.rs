@@ -88,13 +88,7 @@ impl Git<'_, '_> {
 
     /// Gives the entries at these paths a revision's versions.
     pub(super) fn reset_index(&mut self, paths: &[PathBuf], revision: &str) {
-        let (chosen, mut target) = (paths.iter().map(PathBuf::as_path).collect(), self.index_of(revision));
-        // An entry that only marks a file as to be added goes too.
-        for file in paths.iter().flat_map(|path| self.ask(|it| it.edited(path))).collect::<Vec<_>>() {
-            if file.state == FileState::Intended {
-                target.entry(file.path).or_insert(plain(Indexed::Absent));
-            }
-        }
+        let (chosen, target) = (paths.iter().map(PathBuf::as_path).collect(), self.index_of(revision));
         self.remember(|memory| {
             memory.index.retain(|file, _| !is_chosen(file, &chosen));
             memory.index.extend(target.into_iter().filter(|(file, _)| is_chosen(file, &chosen)));
