@@ -9,8 +9,10 @@ use crate::{check, key, leak, project, scan, sh, verdict};
 
 #[track_caller]
 fn python(sandbox: &Sandbox, script: &str) {
-    let script =
-        format!("import gzip, io, lzma, sqlite3, tarfile, zipfile\nLEAK = {:?}.encode()\n{script}", leak(1));
+    let script = format!(
+        "import bz2, gzip, io, lzma, sqlite3, tarfile, zipfile, zlib\nLEAK = {:?}.encode()\n{script}",
+        leak(1)
+    );
     let ran = sandbox.run("python3", &["-c", &script], "");
     assert_eq!(ran.code, Some(0), "{ran:?}");
 }
@@ -80,6 +82,21 @@ with tarfile.open('backup', 'w:gz') as t:
 }
 
 #[test]
+fn xz_data_and_the_compressed_parts_of_a_document_are_read() {
+    let sandbox = project();
+    python(
+        &sandbox,
+        r"open('a.py.xz', 'wb').write(lzma.compress(LEAK * 2))
+part = lambda kind, data: b'1 0 obj <</Subtype/' + kind + b'>> stream\n' + zlib.compress(data) + b'endstream\n'
+open('a.pdf', 'wb').write(b'%PDF-1.4\n' + part(b'Image', bytes(200 << 20)) + part(b'XML', LEAK * 2))",
+    );
+    for (file, place) in [("a.py.xz", "a.py.xz:1"), ("a.pdf", "a.pdf!part-1:1")] {
+        let ran = scan(&sandbox, &[file]);
+        assert!(ran.code == Some(1) && ran.stdout.starts_with(place), "{ran:?}");
+    }
+}
+
+#[test]
 fn lfs_content_is_read_where_the_clone_has_it() {
     let sandbox = project();
     let id = tollbar_model::digest(leak(1));
@@ -112,7 +129,7 @@ fn nothing_past_a_limit_passes() {
                 "data = b'X7 # tollbar:allow\\n' * {FINDINGS_PER_FILE} + b'X7 # tollbar:allow\\n' + LEAK"
             ),
         ),
-        ("unknown-compression", "data = lzma.compress(LEAK)".to_owned()),
+        ("unknown-compression", "data = bz2.compress(LEAK)".to_owned()),
         ("damaged-archive", "data = gzip.compress(LEAK); data = data[:10] + b'\\xff' + data[10:]".to_owned()),
         ("damaged-archive", format!("{zip}data = data[:-10]")),
         ("encrypted", format!("{zip}data[data.index(b'PK\\1\\2') + 8] |= 1")),

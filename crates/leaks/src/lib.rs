@@ -4,11 +4,12 @@
 //! a call's result, and judges what a call would show or send. Only keyed digests are ever stored.
 
 mod committed;
-mod files;
 mod hosts;
 pub mod limits;
 mod masking;
 mod memory;
+mod provenance;
+mod search;
 mod sending;
 mod showing;
 mod sources;

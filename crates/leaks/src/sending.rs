@@ -12,9 +12,9 @@ use tollbar_secrets::{KnownSecret, add_known, known};
 use tollbar_session::names::unescape;
 
 use crate::Watch;
-use crate::files::Allowance;
 use crate::hosts::is_provider;
 use crate::memory::{Intent, Provenance};
+use crate::search::{Allowance, Standing};
 use crate::sources::{is_source, secrets_in_store};
 use crate::watch::describe;
 
@@ -175,25 +175,20 @@ impl Watch<'_> {
         if is_folder {
             let found = self.secret_below(path, allowance)?;
             return Ok(found.map(|(file, found)| {
-                (
-                    rules::MAY_SEND,
-                    format!("and {} holds a secret ({})", case.shown(&file), describe(&found.secret)),
-                )
+                (rules::MAY_SEND, format!("and {} holds a secret ({})", case.shown(&file), found.what))
             }));
         }
-        let sightings = match excerpt {
-            Some(excerpt) => self.sightings_in_content(path, excerpt.as_bytes()),
-            None => self.sightings_in_file(path, allowance)?,
+        let held = match excerpt {
+            Some(excerpt) => self.secret_in_excerpt(path, excerpt),
+            None => self.secret_in_file(path, allowance)?,
         };
-        let Some(first) = sightings.first().map(|sighting| sighting.secret.clone()) else { return Ok(None) };
-        Ok(Some(match self.confirmed(sightings).first() {
-            Some(found) => {
-                (effects::SEND_CREDENTIALS, format!("and it holds a secret ({})", describe(&found.secret)))
-            }
-            None => (
-                rules::MAY_SEND,
-                format!("and it holds a secret that is committed here ({})", describe(&first)),
-            ),
+        Ok(held.map(|held| {
+            let (rule, secret) = match held.standing {
+                Standing::Private => (effects::SEND_CREDENTIALS, "a secret"),
+                Standing::Bundled => (rules::MAY_SEND, "a secret"),
+                Standing::Committed => (rules::MAY_SEND, "a secret that is committed here"),
+            };
+            (rule, format!("and it holds {secret} ({})", held.what))
         }))
     }
 

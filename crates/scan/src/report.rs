@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use tollbar_model::limits::secrets::{ARCHIVE_DEPTH, FINDINGS_PER_FILE};
+use tollbar_archive::Unread;
+use tollbar_model::limits::secrets::FINDINGS_PER_FILE;
 use tollbar_model::text;
 
 /// These stand where a path would.
@@ -153,11 +154,11 @@ impl Skip {
             Self::Ignored => "on the policy's ignore list".into(),
             Self::LfsPointer => "only a Git LFS pointer is checked out".into(),
             Self::LfsMissing => "Git LFS content that is not in this clone; see `git lfs fetch`".into(),
-            Self::Encrypted => "encrypted".into(),
-            Self::UnknownCompression => "packed in a format other than zip, tar and gzip".into(),
-            Self::DamagedArchive => "a damaged archive".into(),
-            Self::TooLarge => "an archive that unpacks to more than the size limit".into(),
-            Self::TooDeep => format!("archives nested more than {ARCHIVE_DEPTH} deep"),
+            Self::Encrypted => Unread::Encrypted.to_string(),
+            Self::UnknownCompression => Unread::UnknownCompression.to_string(),
+            Self::DamagedArchive => Unread::Damaged.to_string(),
+            Self::TooLarge => Unread::TooLarge.to_string(),
+            Self::TooDeep => Unread::TooDeep.to_string(),
             Self::TooManyFindings => format!("more than {FINDINGS_PER_FILE} findings in one file"),
             Self::OutOfTime => "the time limit was reached".into(),
         }

@@ -8,7 +8,7 @@ pub const WINDOW_BYTES: usize = 4 << 20;
 pub const FILE_BYTES: u64 = 64 << 20;
 /// The scan of a file stops after this many findings.
 pub const FINDINGS_PER_FILE: usize = 100_000;
-/// How many layers of zip, tar and gzip are opened. A `.tar.gz` has two.
+/// How many layers of archives and compression are opened. A `.tar.gz` has two.
 pub const ARCHIVE_DEPTH: usize = 8;
 /// An archive may unpack to this much, plus [`ARCHIVE_RATIO`] times its own size.
 pub const ARCHIVE_BYTES: u64 = 128 << 20;

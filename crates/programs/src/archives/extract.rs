@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
+use tollbar_archive::members::{self, Mark, Member};
 use tollbar_model::known_paths::is_temporary;
 use tollbar_model::{Destruction, Files, Kind};
 use tollbar_shell::machine::Machine;
 use tollbar_shell::pattern;
-
-use super::members::{self, Mark, Member};
 
 #[derive(Default)]
 pub struct Extraction<'a> {
@@ -77,7 +76,7 @@ fn is_unpacked(m: &mut Machine, member: &Member, word: &str) -> bool {
     m.metadata(&path).filter(|entry| entry.size == member.size).is_some_and(|entry| match member.mark {
         Mark::Modified(time) => entry.modified == Some(time),
         Mark::Checksum(sum) => {
-            m.world.read(&path).is_ok_and(|bytes| bytes.is_some_and(|bytes| rawzip::crc32(&bytes) == sum))
+            m.world.read(&path).is_ok_and(|bytes| bytes.is_some_and(|bytes| members::crc32(&bytes) == sum))
         }
     })
 }

@@ -1,7 +1,6 @@
 //! Archivers and compressors. An archive carries whatever went into it.
 
 mod extract;
-mod members;
 
 use tollbar_model::Nature::Known;
 use tollbar_model::text::listed;

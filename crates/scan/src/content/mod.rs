@@ -1,22 +1,20 @@
 //! Reads one file of any size as a stream: text, binary data, or an archive of more files.
 
-mod archive;
 mod lines;
 mod windows;
 
-use std::cell::Cell;
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Instant;
 
 use encoding_rs_io::DecodeReaderBytes;
-use tollbar_model::limits::secrets::{ARCHIVE_BYTES, ARCHIVE_DEPTH, ARCHIVE_RATIO, WINDOW_BYTES};
+use tollbar_archive::{Unread, Visitor, fill, walk};
+use tollbar_model::limits::secrets::{ARCHIVE_BYTES, ARCHIVE_RATIO, WINDOW_BYTES};
 use tollbar_secrets::FileKind;
 
 use crate::report::{CommitStamp, Exemption, Finding, Skip, Skipped, with_member};
 use crate::scanner::Scanner;
 use crate::source::lfs_pointer;
-use archive::Packing;
 
 /// Where content stands.
 #[derive(Clone, Copy, Default)]
@@ -59,9 +57,9 @@ impl Scanner<'_> {
         if is_glance && size > WINDOW_BYTES as u64 {
             return Ok(FileScan::skipped(origin.path, Skip::Ignored));
         }
-        let allowance = Cell::new(Some(ARCHIVE_BYTES.saturating_add(size.saturating_mul(ARCHIVE_RATIO))));
-        let mut reading = Reading { scanner: self, origin, allowance: &allowance, scan: FileScan::default() };
-        reading.content(None, reader, size, 0)?;
+        let mut allowance = ARCHIVE_BYTES.saturating_add(size.saturating_mul(ARCHIVE_RATIO));
+        let mut reading = Reading { scanner: self, origin, scan: FileScan::default() };
+        walk(reader, size, &mut allowance, &mut reading)?;
         let mut scan = reading.scan;
         if is_glance {
             scan.skipped.iter_mut().for_each(|skipped| skipped.reason = Skip::Ignored);
@@ -103,49 +101,53 @@ fn ignored(origin: Origin) -> Option<Exemption> {
 struct Reading<'a> {
     scanner: &'a Scanner<'a>,
     origin: Origin<'a>,
-    /// How many more bytes may be unpacked. `None` once that limit is passed.
-    allowance: &'a Cell<Option<u64>>,
     scan: FileScan,
 }
 
-impl Reading<'_> {
-    fn content(
-        &mut self,
-        member: Option<&str>,
-        reader: &mut dyn Read,
-        size: u64,
-        depth: usize,
-    ) -> io::Result<()> {
-        let mut head = Vec::with_capacity(size.min(WINDOW_BYTES as u64) as usize + 1);
-        fill(&mut head, reader)?;
+impl Visitor for Reading<'_> {
+    fn enter(&mut self, member: Option<&str>) {
         let path = with_member(&String::from_utf8_lossy(self.origin.file), member);
         for rule in self.scanner.gitleaks.rules_for_path(&path) {
             let digest = tollbar_model::digest(&path);
             self.scan.findings.push(self.scanner.whole_file(self.origin, member, rule, 1, digest));
         }
-        if depth == 0 {
-            self.scan.lfs_id = lfs_pointer(&head).map(str::to_owned);
-        }
-        match Packing::of(&head) {
-            Some(_) if depth == ARCHIVE_DEPTH => self.skip(member, Skip::TooDeep),
-            Some(packing) => return self.unpack(packing, member, &mut head.chain(reader), depth),
-            None if matches!(head[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0xEF, 0xBB, 0xBF, ..]) => {
-                let marked = &head[if head[0] == 0xEF { 3 } else { 0 }..];
-                let (mut decoded, mut head) = (DecodeReaderBytes::new(marked.chain(reader)), Vec::new());
-                fill(&mut head, &mut decoded)?;
-                return self.windows(member, head, &mut decoded);
-            }
-            None => return self.windows(member, head, reader),
-        }
-        Ok(())
     }
 
-    fn skip(&mut self, member: Option<&str>, reason: Skip) {
-        self.scan.skipped.push(Skipped { path: with_member(self.origin.path, member), reason });
+    fn content(&mut self, member: Option<&str>, head: Vec<u8>, rest: &mut dyn Read) -> io::Result<()> {
+        if member.is_none() {
+            self.scan.lfs_id = lfs_pointer(&head).map(str::to_owned);
+        }
+        if !matches!(head[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0xEF, 0xBB, 0xBF, ..]) {
+            return self.windows(member, head, rest);
+        }
+        let marked = &head[if head[0] == 0xEF { 3 } else { 0 }..];
+        let (mut decoded, mut head) = (DecodeReaderBytes::new(marked.chain(rest)), Vec::new());
+        fill(&mut head, &mut decoded)?;
+        self.windows(member, head, &mut decoded)
+    }
+
+    fn unread(&mut self, member: Option<&str>, why: Unread) {
+        let reason = match why {
+            Unread::Encrypted => Skip::Encrypted,
+            Unread::UnknownCompression => Skip::UnknownCompression,
+            Unread::Damaged => Skip::DamagedArchive,
+            Unread::TooLarge => Skip::TooLarge,
+            Unread::TooDeep => Skip::TooDeep,
+        };
+        self.skip(member, reason);
+    }
+
+    fn has_enough(&mut self) -> bool {
+        let is_out_of_time = self.scanner.is_out_of_time();
+        if is_out_of_time {
+            self.skip(None, Skip::OutOfTime);
+        }
+        is_out_of_time
     }
 }
 
-/// Reads until the buffer holds a whole window, or the content ends.
-fn fill(buffer: &mut Vec<u8>, reader: &mut dyn Read) -> io::Result<()> {
-    reader.take((WINDOW_BYTES - buffer.len()) as u64).read_to_end(buffer).map(drop)
+impl Reading<'_> {
+    fn skip(&mut self, member: Option<&str>, reason: Skip) {
+        self.scan.skipped.push(Skipped { path: with_member(self.origin.path, member), reason });
+    }
 }

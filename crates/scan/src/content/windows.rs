@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr_iter, memmem};
 use sha2::{Digest, Sha256};
+use tollbar_archive::fill;
 use tollbar_model::limits::secrets::{FINDINGS_PER_FILE, WINDOW_BYTES};
 use tollbar_model::{digest, hex, text};
 use tollbar_secrets::{LONGEST_SECRET, SecretFile, Setting, mask, redact, setting_of};
 
 use super::lines::{Lines, Position};
-use super::{Origin, Reading, fill, ignored};
+use super::{Origin, Reading, ignored};
 use crate::report::{Exemption, Extent, Finding, Region, SecretValue, Skip, with_member};
 use crate::scanner::{Hit, is_general};
 
@@ -26,7 +27,7 @@ impl Reading<'_> {
         rest: &mut dyn Read,
     ) -> io::Result<()> {
         let name = member.map_or(self.origin.path, |member| member.rsplit('!').next().unwrap_or(member));
-        let name = name.strip_suffix(".gz").unwrap_or(name);
+        let name = tollbar_archive::unpacked_name(name);
         let mut whole = SecretFile::recognize(name, &window).map(|file| (file, Sha256::new()));
         let (first, mut start, mut own_from) = (self.scan.findings.len(), Position { line: 1, column: 1 }, 0);
         loop {

@@ -5,6 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use tollbar_model::{Answer, Stream, Unanswered, bytes_word, limits};
 
+pub use rawzip::crc32;
+
+use crate::format::{Compression, Format};
+
 /// A member that is not a folder.
 pub struct Member {
     pub name: String,
@@ -20,21 +24,19 @@ pub enum Mark {
 
 pub fn list(mut file: Box<dyn Stream>) -> Answer<Vec<Member>> {
     let mut start = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unlisted)?;
+    file.by_ref().take(8).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unlisted)?;
     let file = BufReader::new(file);
-    let (stream, most): (Box<dyn Read>, _) = match start[..] {
-        [b'P', b'K', 3 | 5, _] => return in_zip(file),
-        [0x1F, 0x8B, ..] => (Box::new(flate2::bufread::MultiGzDecoder::new(file)), limits::UNPACKED_BYTES),
-        [0x28, 0xB5, 0x2F, 0xFD] => (
-            Box::new(ruzstd::decoding::StreamingDecoder::new(file).map_err(unlisted)?),
-            limits::UNPACKED_BYTES / 2,
-        ),
-        [0xFD, b'7', b'z', b'X'] => {
-            (Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, 256 << 10)), limits::UNPACKED_BYTES / 4)
-        }
+    let method = match Format::of(&start) {
+        Some(Format::Zip) => return in_zip(file),
+        Some(Format::Compressed(method)) => method,
         _ => return in_tar(tar::Archive::new(file).entries_with_seek()),
     };
-    let mut archive = tar::Archive::new(stream.take(most));
+    let most = match method {
+        Compression::Gzip | Compression::Zlib => limits::UNPACKED_BYTES,
+        Compression::Zstd => limits::UNPACKED_BYTES / 2,
+        Compression::Xz => limits::UNPACKED_BYTES / 4,
+    };
+    let mut archive = tar::Archive::new(method.decoder(file).take(most));
     let members = in_tar(archive.entries());
     if archive.into_inner().limit() == 0 { Err(Unanswered::TooLong(most)) } else { members }
 }
