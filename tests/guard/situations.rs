@@ -206,6 +206,9 @@ fn a_stash_or_a_pull_reaches_into_submodules_where_git_recurses() {
     sh(&sandbox, "git config submodule.recurse true");
     check(&sandbox, &[("ask", "git stash -k"), ("pass", "git stash"), ("pass", "git pull")]);
     check(&sandbox, &[("ask", "git switch main"), ("pass", "git switch -c other")]);
+    sh(&sandbox, "git branch other $(git commit-tree -m Other -p HEAD~1 HEAD~1^{tree})");
+    // The staged edit makes the merge fail.
+    check(&sandbox, &[("ask", "git merge other"), ("pass", "git -c submodule.recurse=no merge other")]);
     sh(&sandbox, "cd lib; git switch -qd; git commit -qam Detached");
     check(&sandbox, &[("ask", "git pull"), ("pass", "git pull --no-recurse-submodules")]);
 }
@@ -293,4 +296,34 @@ fn a_file_that_was_only_to_be_added_is_untracked_after_a_reset() {
         &sandbox,
         &[("pass", "git clean -fd"), ("ask", "git reset && git clean -fd"), ("pass", "git reset")],
     );
+    check(&sandbox, &[("ask", "git read-tree main && git clean -fd -e '*.md'")]);
+}
+
+#[test]
+fn a_folder_in_a_files_place_goes_whatever_the_call_did_to_the_index() {
+    let sandbox = world::clean();
+    sh(
+        &sandbox,
+        "git switch -qc other; echo more >> docs/guide.md; git commit -qam More; git switch -q -
+        rm docs/guide.md; mkdir docs/guide.md; echo draft > docs/guide.md/draft",
+    );
+    check(
+        &sandbox,
+        &[("ask", "git read-tree other && git read-tree --reset -u HEAD"), ("pass", "git read-tree other")],
+    );
+}
+
+#[test]
+fn a_reversed_diff_takes_edits_back_after_a_stash_was_applied() {
+    let sandbox = world::clean();
+    sh(&sandbox, "echo stashed >> README.md; git stash -q");
+    let cases = [
+        ("ask", "git stash pop; git diff | git apply -R"),
+        ("pass", "git stash apply; git diff | git apply -R"),
+        ("ask", "git stash branch keep && git reset --keep; git diff | git apply -R"),
+    ];
+    check(&sandbox, &cases);
+    sh(&sandbox, "echo edit >> docs/guide.md");
+    check(&sandbox, &cases[2..]);
+    check(&sandbox, &[("ask", "git fetch && git reset origin/new && git diff | git apply -R")]);
 }

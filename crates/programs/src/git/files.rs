@@ -1,6 +1,6 @@
 //! The working files as git sees them at this point of the call, and throwing them away.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use tollbar_model::known_paths::{Credential, credential};
@@ -35,6 +35,8 @@ impl<'w> Git<'_, 'w> {
     pub(super) fn survey(&mut self, top: &Path, reach: Reach) -> Vec<Candidate> {
         let listed =
             self.ask(|it| if reach == Reach::Tracked { it.edited(top) } else { it.uncommitted(top) });
+        let missing = listed.iter().filter(|file| file.state == FileState::Missing);
+        let missing: HashSet<_> = missing.map(|file| file.path.clone()).collect();
         let mut pending: BTreeMap<_, _> =
             listed.into_iter().map(|file| (file.path, Some(file.state))).collect();
         let memory = self.memory();
@@ -65,6 +67,11 @@ impl<'w> Git<'_, 'w> {
             }
             let kind = self.m.kind(&path);
             let is_folder = kind == Some(Kind::Folder);
+            let was_file =
+                || memory.index.get(&path).map_or(missing.contains(&path), |it| it.entry != Indexed::Absent);
+            if is_folder && was_file() && self.m.kind(&path.join(".git")).is_none() {
+                found.push(Candidate { path: path.clone(), state: FileState::Missing, is_as_before: false });
+            }
             let state = if is_folder && path != root && self.m.kind(&path.join(".git")).is_some() {
                 FileState::Nested
             } else if !is_folder && self.tracks(&path) {

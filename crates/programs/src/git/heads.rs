@@ -140,8 +140,14 @@ impl Git<'_, '_> {
         }
     }
 
-    /// Makes `HEAD` stand for a branch, or with `None` detaches it at the revision.
+    /// Makes `HEAD` stand for a branch, which may be new, or with `None` detaches it at the revision.
     pub(super) fn set_head(&mut self, branch: Option<String>, revision: &str) {
+        if let Some(name) = branch.as_deref().filter(|name| {
+            name.starts_with(HEADS) && is_known(name) && !self.memory().refs.contains_key(*name)
+        }) && self.ask(|it| Ok(it.resolve(name)?.is_none() && it.resolve(revision)?.is_some()))
+        {
+            self.create_ref(name, revision);
+        }
         if self.heads().contains(&"HEAD".to_owned()) {
             self.set_refs(&["HEAD".to_owned()], Some(revision));
         } else if branch.is_none() {

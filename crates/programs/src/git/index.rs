@@ -10,6 +10,7 @@ use tollbar_model::{
 use tollbar_shell::machine::{Holder, IndexChange, Save, entries_at};
 
 use super::Git;
+use super::heads::NOTHING;
 
 pub type IndexChanges = BTreeMap<PathBuf, IndexChange>;
 
@@ -81,9 +82,15 @@ impl Git<'_, '_> {
             return committed;
         }
         let revision = self.revision(revision);
-        let entry = |kind| if kind == ChangeKind::Removed { Indexed::Absent } else { Indexed::Committed };
+        // A revision that is not there yet, or cannot be worked out, may have any file or lack it.
+        let is_unknown = revision != NOTHING
+            && self.ask(|it| Ok(it.resolve(&revision)?.is_none() && it.resolve("HEAD")?.is_some()));
+        let entry = |kind| match kind {
+            ChangeKind::Removed if !is_unknown => plain(Indexed::Absent),
+            _ => IndexChange { is_certain: !is_unknown, ..plain(Indexed::Committed) },
+        };
         let differences = self.ask(|it| it.differences(&revision)).into_iter();
-        differences.map(|change| (change.path, plain(entry(change.kind)))).collect()
+        differences.map(|change| (change.path, entry(change.kind))).collect()
     }
 
     /// Gives the entries at these paths a revision's versions.

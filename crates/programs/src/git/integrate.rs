@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tollbar_model::{ChangeKind, FileState, GitOp, GitOperation, Reach, is_true};
+use tollbar_model::{ChangeKind, FileState, GitOp, GitOperation, Reach, Repository, is_true};
 use tollbar_shell::options::Options;
 
 use super::discard::{branch_named, discard_staged, leave_commits};
@@ -94,7 +94,8 @@ fn merge(git: &mut Git, revision: &str, options: &Options) {
         git.make_room(&files, Some(&source), Untracked::Refuse);
     }
     let autostashes = autostashes(git, options, "merge");
-    reset_on_the_way(git, revision, autostashes);
+    let may_fast_forward = !options.has("--no-ff") && git.config("merge.ff").as_deref() != Some("false");
+    reset_on_the_way(git, revision, autostashes, may_fast_forward);
     match &git.heads()[..] {
         _ if options.has("--squash --no-commit") => git.hold("MERGE_HEAD", revision),
         [head] => git.hold(head, revision),
@@ -110,13 +111,15 @@ fn autostashes(git: &mut Git, options: &Options, section: &str) -> bool {
 
 /// Git resets every file after an autostash, and after a merge that local changes made fail. It brings
 /// back only the edits that it can see, and nothing that stood in a deleted file's place.
-fn reset_on_the_way(git: &mut Git, revision: &str, autostashes: bool) {
+fn reset_on_the_way(git: &mut Git, revision: &str, autostashes: bool, may_fast_forward: bool) {
     let Some(root) = git.root() else { return };
     let (hidden, visible): (Vec<_>, Vec<_>) =
         git.survey(&root, Reach::Tracked).into_iter().partition(|file| file.state == FileState::Hidden);
     let mut deleted: Vec<_> = visible.iter().map(|file| file.path.clone()).collect();
     deleted.retain(|file| git.obstacle_to(file).is_some());
-    if hidden.is_empty() && deleted.is_empty() {
+    // The reset after a failed merge is a process of its own, which reads the setting.
+    let recurses = git.flag("submodule.recurse") == Some(true);
+    if hidden.is_empty() && deleted.is_empty() && !recurses {
         return;
     }
     let theirs =
@@ -132,6 +135,14 @@ fn reset_on_the_way(git: &mut Git, revision: &str, autostashes: bool) {
     if fails || autostashes && !visible.is_empty() {
         hidden.iter().for_each(|file| git.lose(file));
         git.make_room(&deleted, None, Untracked::Overwrite);
+    }
+    let (ours, source) = (git.revision("HEAD"), git.revision(revision));
+    let has_diverged =
+        |it: &dyn Repository| Ok(!it.is_ancestor(&ours, &source)? && !it.is_ancestor(&source, &ours)?);
+    if fails && recurses && (!may_fast_forward || git.ask(has_diverged)) {
+        let asked_for = git.recurses.replace(true);
+        git.in_submodules(&root, |git, commit| git.force(commit));
+        git.recurses = asked_for;
     }
 }
 
@@ -159,7 +170,7 @@ fn rebase(git: &mut Git, upstream: &str, options: &Options) {
     let onto = options.value("--onto").unwrap_or(upstream);
     let (base, head) = (git.revision(onto), git.revision("HEAD"));
     if autostashes(git, options, "rebase") {
-        reset_on_the_way(git, "HEAD", true);
+        reset_on_the_way(git, "HEAD", true, true);
     }
     let rewrites =
         options.has("-i -f -x --interactive --force-rebase --no-ff --exec --onto --autosquash --signoff");
