@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use tollbar_model::rules::error;
-use tollbar_model::{Event, EventKind, Finding, Plan, StopRequest, Verdict, text};
+use tollbar_model::{Event, EventKind, Finding, Plan, StopRequest, ToolCall, Verdict, text};
 use tollbar_repo::Disk;
 use tollbar_rules::session::MadeOnce;
 use tollbar_scan::Overrides;
@@ -75,12 +75,40 @@ pub struct Settings {
     pub under_runtime: bool,
     /// Told how long a slow step may take.
     pub allow_time: fn(Duration),
+    pub pipelines: Pipelines,
+}
+
+/// What a duty runs. A program links only its own pipelines, and so starts sooner.
+#[derive(Clone, Copy)]
+pub struct Pipelines {
+    before_call: fn(&Context, &ToolCall) -> Judgement,
+    stop: fn(&Context, &StopRequest) -> Judgement,
 }
 
 impl Settings {
+    #[inline(always)]
     pub fn of(duty: Duty) -> Self {
+        let pipelines = Pipelines {
+            before_call: match duty {
+                Duty::Observer => |context, call| before_call::announce(context, call).into(),
+                Duty::Scanner => before_call::scan,
+                Duty::Guard | Duty::Gate | Duty::Everything => before_call::judge,
+            },
+            stop: match duty {
+                Duty::Gate | Duty::Everything => stop,
+                _ => |context, _| milestones::record(context).into(),
+            },
+        };
         let scanner = Overrides::default();
-        Self { duty, policy_file: None, scanner, run_tests: false, under_runtime: false, allow_time: drop }
+        Self {
+            duty,
+            policy_file: None,
+            scanner,
+            run_tests: false,
+            under_runtime: false,
+            allow_time: drop,
+            pipelines,
+        }
     }
 }
 
@@ -187,12 +215,11 @@ impl Judge {
             }
         };
         leaks::prepare(&context);
-        let judgement = match (&event.kind, duty) {
-            (EventKind::BeforeTool(call), Duty::Observer) => before_call::announce(&context, call).into(),
-            (EventKind::BeforeTool(call), Duty::Scanner) => before_call::scan(&context, call),
-            (EventKind::BeforeTool(call), _) => before_call::judge(&context, call),
-            (EventKind::AfterTool(call, result), _) => after_call::record(&context, call, result).into(),
-            (EventKind::Stop(request), Duty::Gate | Duty::Everything) => stop(&context, request),
+        let Pipelines { before_call, stop } = self.settings.pipelines;
+        let judgement = match &event.kind {
+            EventKind::BeforeTool(call) => before_call(&context, call),
+            EventKind::AfterTool(call, result) => after_call::record(&context, call, result).into(),
+            EventKind::Stop(request) => stop(&context, request),
             _ => milestones::record(&context).into(),
         };
         Judgement { project: context.into_project(), ..judgement }

@@ -25,8 +25,8 @@ pub struct Disk {
     entries: Memo<OsString, Answer<Option<Entry>>>,
     listings: RefCell<HashMap<OsString, Vec<(OsString, Kind)>>>,
     spellings: Memo<OsString, PathBuf>,
-    work_trees: Memo<PathBuf, Option<PathBuf>>,
-    repositories: Memo<PathBuf, Option<Rc<Repo>>>,
+    work_trees: Memo<OsString, Option<PathBuf>>,
+    repositories: Memo<OsString, Option<Rc<Repo>>>,
     /// By root and git folder.
     repositories_apart: Memo<(PathBuf, PathBuf), Rc<Repo>>,
 }
@@ -39,7 +39,7 @@ impl Disk {
     /// [`World::repository`], with all that [`Repo`] offers beyond that interface.
     pub fn repo(&self, path: &Path) -> Option<Rc<Repo>> {
         let root = self.work_tree(path)?;
-        self.repositories.get(&root, || Repo::at(&root).map(Rc::new))
+        self.repositories.get(root.as_os_str(), || Repo::at(&root).map(Rc::new))
     }
 
     /// [`World::repository_apart`], likewise.
@@ -124,7 +124,7 @@ impl World for Disk {
     }
 
     fn work_tree(&self, path: &Path) -> Option<PathBuf> {
-        self.work_trees.get(path, || {
+        self.work_trees.get(path.as_os_str(), || {
             let is_folder = self.kind(path) == Ok(Some(Kind::Folder));
             if is_folder && (discover::is_work_tree(path) || self.may_be_work_tree(path)) {
                 return Some(path.to_owned());

@@ -83,7 +83,7 @@ impl fmt::Display for ObjectId {
 
 impl Serialize for ObjectId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(&tollbar_model::hex(self.as_bytes()))
     }
 }
 

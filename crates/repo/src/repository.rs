@@ -179,6 +179,13 @@ impl Repo {
         Some(bytes_of(path.strip_prefix(&self.root).ok()?.as_os_str()).into_owned())
     }
 
+    /// Whether the index has a file of exactly this path. False if it cannot be read.
+    pub fn has_entry(&self, path: &Path) -> bool {
+        self.relative(path)
+            .zip(self.index().ok())
+            .is_some_and(|(name, index)| !index.stages(&name).is_empty())
+    }
+
     pub fn absolute(&self, relative: &[u8]) -> PathBuf {
         if relative.is_empty() { self.root.clone() } else { self.root.join(path_of(relative)) }
     }

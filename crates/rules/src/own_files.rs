@@ -11,7 +11,7 @@ use tollbar_policy::PathGlob;
 use tollbar_runtimes::RUNTIMES;
 
 use crate::case::{Case, program, stem};
-use crate::touch::{Area, How, Touch, spelt};
+use crate::touch::{Area, How, Touch, Touches, spelt};
 
 pub const BINARIES: &str = "tollbar pre-tool-use pre-commit-secrets on-stop on-event";
 const FOR_PEOPLE: &str = "approve reject rewind trust uninstall";
@@ -37,9 +37,9 @@ pub fn check(case: &Case, touches: &[Touch]) -> Vec<Finding> {
             ))
         })
         .collect();
-    let changes: Vec<&Touch> =
+    let changes: Touches =
         touches.iter().filter(|touch| touch.changes() && !is_set_aside(case, touch)).collect();
-    if changes.is_empty() {
+    if changes.all.is_empty() {
         return findings;
     }
     let places = case.guarded.own_files.get_or_init(|| {
@@ -50,10 +50,10 @@ pub fn check(case: &Case, touches: &[Touch]) -> Vec<Finding> {
     });
     let reached = places.iter().find_map(|(globs, what)| {
         let area = Area::of(globs, case.world);
-        changes.iter().find_map(|touch| Some((touch.command, area.reached_by(touch)?, *what)))
+        area.reached_by(&changes).map(|(touch, path)| (touch.command, path, *what))
     });
     if let Some((command, path, what)) =
-        reached.or_else(|| changes.iter().find_map(|touch| other_binary(case, touch)))
+        reached.or_else(|| changes.all.iter().find_map(|touch| other_binary(case, touch)))
     {
         let cost = format!("it would change or remove {}, {what}", case.shown(&path));
         findings.push(case.finding(protection::PROTECT_SELF, Some(command), cost));

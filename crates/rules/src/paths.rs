@@ -5,7 +5,7 @@ use tollbar_model::rules::{Rule, policy};
 use tollbar_policy::PathGlob;
 
 use crate::case::Case;
-use crate::touch::{Area, How, Touch, named};
+use crate::touch::{Area, How, Touch, Touches, named};
 
 pub fn check(case: &Case, touches: &[Touch]) -> Vec<Finding> {
     let (changes, mut reads): (Vec<_>, Vec<_>) = touches.iter().partition(|touch| touch.changes());
@@ -17,9 +17,10 @@ pub fn check(case: &Case, touches: &[Touch]) -> Vec<Finding> {
 }
 
 fn reached(case: &Case, rule: &'static Rule, globs: &[PathGlob], touches: &[&Touch]) -> Vec<Finding> {
+    let touches: Touches = touches.iter().copied().collect();
     let first = |glob: &PathGlob| {
         let area = Area::new(glob, case.world);
-        let (touch, path) = touches.iter().find_map(|touch| Some((touch, area.reached_by(touch)?)))?;
+        let (touch, path) = area.reached_by(&touches)?;
         let (verb, kept) = match touch.how {
             How::Name | How::Read => ("read", "keeps secret"),
             How::Remove => ("remove", "protects"),
@@ -29,5 +30,5 @@ fn reached(case: &Case, rule: &'static Rule, globs: &[PathGlob], touches: &[&Tou
             format!("it would {verb} {}, which the policy {kept} ({})", case.shown(&path), glob.written);
         Some(case.finding(rule, Some(touch.command), cost))
     };
-    globs.iter().filter(|_| !touches.is_empty()).filter_map(first).collect()
+    globs.iter().filter(|_| !touches.all.is_empty()).filter_map(first).collect()
 }

@@ -12,7 +12,7 @@ use tollbar_runtimes::registration;
 
 use crate::case::{Case, stem};
 use crate::own_files::BINARIES;
-use crate::touch::{Area, How, Touch, spelt};
+use crate::touch::{Area, How, Touch, Touches, spelt};
 
 /// Where the secret scanner is registered with git, from the project's root.
 const GIT_HOOKS: &str =
@@ -20,8 +20,8 @@ const GIT_HOOKS: &str =
 
 pub fn check(case: &Case, touches: &[Touch]) -> Option<Finding> {
     // Only the last change of a file counts.
-    let changes: Vec<&Touch> = touches.iter().rev().filter(|touch| touch.changes()).collect();
-    if changes.iter().all(|touch| is_ordinary_edit(touch)) {
+    let changes: Touches = touches.iter().rev().filter(|touch| touch.changes()).collect();
+    if changes.all.iter().all(|touch| is_ordinary_edit(touch)) {
         return None;
     }
     let places = case.guarded.registrations.get_or_init(|| {
@@ -35,7 +35,7 @@ pub fn check(case: &Case, touches: &[Touch]) -> Option<Finding> {
     });
     places.iter().find_map(|globs| {
         let area = Area::of(globs, case.world);
-        let (touch, path) = changes.iter().find_map(|touch| Some((*touch, area.reached_by(touch)?)))?;
+        let (touch, path) = area.reached_by(&changes)?;
         let is_all_ours = globs.first()?.base.file_stem().is_some_and(|name| name == "tollbar");
         let harm = if is_all_ours { "change Tollbar's hooks" } else { harm(case, touch, &path)? };
         let cost = format!("it would {harm} in {}", case.shown(&path));

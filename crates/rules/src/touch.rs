@@ -117,6 +117,23 @@ pub fn spelt(glob: &PathGlob, world: &dyn World) -> Vec<PathGlob> {
     spellings(world, &glob.base).into_iter().map(with_base).collect()
 }
 
+/// Touches, with the innermost path that holds them all. That rules most areas out at once.
+pub struct Touches<'a> {
+    pub all: Vec<&'a Touch<'a>>,
+    around: Option<&'a Path>,
+}
+
+impl<'a> FromIterator<&'a Touch<'a>> for Touches<'a> {
+    fn from_iter<I: IntoIterator<Item = &'a Touch<'a>>>(touches: I) -> Self {
+        let all = Vec::from_iter(touches);
+        let mut paths = all.iter().map(|touch| &*touch.path);
+        let around = paths.next().and_then(|first| {
+            paths.try_fold(first, |around, path| around.ancestors().find(|folder| lies_in(path, folder)))
+        });
+        Self { all, around }
+    }
+}
+
 /// A glob under each spelling of its base.
 pub struct Area<'a> {
     globs: Cow<'a, [PathGlob]>,
@@ -142,9 +159,20 @@ impl<'a> Area<'a> {
         glob.covers(path) || glob.covers_in_any_case(path) && self.world.ignores_case(path)
     }
 
-    /// The first path of the area that the touch reaches.
-    pub fn reached_by(&self, touch: &Touch) -> Option<PathBuf> {
-        self.globs.iter().find_map(|glob| self.reached(glob, touch))
+    /// The first touch that reaches the area, and the first path of the area that it reaches.
+    pub fn reached_by<'t>(&self, touches: &Touches<'t>) -> Option<(&'t Touch<'t>, PathBuf)> {
+        let is_near = |glob: &PathGlob| {
+            touches
+                .around
+                .is_none_or(|at| lies_in_any_case(&glob.base, at) || lies_in_any_case(at, &glob.base))
+        };
+        if !self.globs.iter().any(is_near) {
+            return None;
+        }
+        touches
+            .all
+            .iter()
+            .find_map(|&touch| Some((touch, self.globs.iter().find_map(|glob| self.reached(glob, touch))?)))
     }
 
     fn reached(&self, glob: &PathGlob, touch: &Touch) -> Option<PathBuf> {

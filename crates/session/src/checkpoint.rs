@@ -159,12 +159,17 @@ pub fn conversions<'a>(
     repository: &Repo,
     files: impl Iterator<Item = &'a Path>,
 ) -> Answer<HashMap<PathBuf, Conversion>> {
-    let has_git = repository.git().is_ok();
-    let names = files
-        .filter(|file| {
-            !file.starts_with(repository.git_folder()) && (has_git || repository.may_have_attributes(file))
+    // Git takes attributes from the index where their file is gone.
+    let in_index = repository.index()?.entries().any(|entry| entry.path.ends_with(b".gitattributes"));
+    let is_asked_anyway = in_index && repository.git().is_ok();
+    let mut by_folder = HashMap::new();
+    let mut may_have_attributes = |file: &'a Path| {
+        *by_folder.entry(file.parent().map(Path::as_os_str)).or_insert_with(|| {
+            !file.starts_with(repository.git_folder())
+                && (is_asked_anyway || repository.may_have_attributes(file))
         })
-        .filter_map(|file| repository.relative(file));
+    };
+    let names = files.filter(|file| may_have_attributes(file)).filter_map(|file| repository.relative(file));
     let names: Vec<_> = names.flat_map(|name| [name, vec![0]].concat()).collect();
     let mut found = HashMap::new();
     if names.is_empty() {

@@ -42,7 +42,9 @@ impl Repo {
     pub fn may_have_attributes(&self, path: &Path) -> bool {
         let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root));
         let users = config_folder().map(|own| own.with_file_name("git").join("attributes"));
-        let others = users.into_iter().chain([self.common_folder().join("info/attributes")]);
+        let others = users
+            .into_iter()
+            .chain([self.common_folder().join("info/attributes"), "/etc/gitattributes".into()]);
         let mut files = folders.map(|folder| folder.join(".gitattributes")).chain(others);
         files.any(|file| file.try_exists().unwrap_or(true))
             || self.config("core.attributesFile") != Ok(Vec::new())

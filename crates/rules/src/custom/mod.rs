@@ -242,7 +242,7 @@ impl<'a> Matcher<'a> {
             if rule.loosens() || touch.how == How::Read && rule.access == Access::Any {
                 return areas.iter().any(|area| area.covers(&touch.path)).then(|| touch.path.to_path_buf());
             }
-            areas.iter().find_map(|area| area.reached_by(touch))
+            areas.iter().find_map(|area| Some(area.reached_by(&[touch].into_iter().collect())?.1))
         };
         (all.iter().filter(is_meant).filter(|touch| fits(touch)))
             .filter_map(|touch| {

@@ -5,14 +5,13 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde_json::value::to_raw_value;
 use tollbar_model::digest;
 use tollbar_store::atomic::Draft;
 use tollbar_store::platform::{self, Lock};
 use tollbar_store::{Contents, State, now};
 
-use super::line::Stored;
-use super::{Gap, Journal, Record, Start, line_of, summary};
+use super::line::line_of;
+use super::{Gap, Journal, Record, Start, summary};
 
 const FILE: &str = "journal.jsonl";
 /// After this long, the hook that holds the lock is taken to be suspended.
@@ -126,14 +125,9 @@ impl Journal {
 
 /// The file appears with its first line, so an empty one is always damage. False if another hook was first.
 fn create(path: &Path) -> io::Result<bool> {
-    let start = to_raw_value(&Start::default())?;
+    let start = serde_json::to_vec(&Start::default())?;
     let mut draft = Draft::in_folder(path.parent().unwrap_or(path))?;
-    draft.file().write_all(&line_of(&Stored {
-        kind: Start::KIND,
-        at: now(),
-        data: Some(&start),
-        content: None,
-    }))?;
+    draft.file().write_all(&line_of(Start::KIND, now(), "data", &start))?;
     match draft.publish_new(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
         published => published.map(|()| true),

@@ -1,6 +1,7 @@
 //! One line of a journal, and the records that the journal itself writes.
 
 use std::cell::Cell;
+use std::io::Write;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,15 +48,13 @@ impl Record for Gap {
     const KIND: &'static str = "gap";
 }
 
-/// A line as it is stored. A large record is stored as content, and `content` names it.
-#[derive(Serialize)]
-pub(super) struct Stored<'a> {
-    pub kind: &'a str,
-    pub at: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub data: Option<&'a RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub content: Option<&'a str>,
+/// A line as it is stored. `field` is `data` for the record itself, or `content` for the name of a large one.
+pub(super) fn line_of(kind: &str, at: u64, field: &str, value: &[u8]) -> Vec<u8> {
+    let mut line = Vec::with_capacity(value.len() + 64);
+    write!(line, r#"{{"kind":"{kind}","at":{at},"{field}":"#).expect("memory takes any line");
+    line.extend_from_slice(value);
+    line.extend_from_slice(b"}\n");
+    line
 }
 
 pub struct Line<'a> {
@@ -63,7 +62,7 @@ pub struct Line<'a> {
     /// Where the line starts, which also orders it among the others.
     pub offset: u64,
     kind: &'a [u8],
-    at: u64,
+    at: &'a [u8],
     /// The JSON of the record, or of the name of its content.
     value: &'a [u8],
     is_inline: bool,
@@ -72,7 +71,7 @@ pub struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
-    /// Takes a [`Stored`] line apart without parsing its record, which most readers pass over.
+    /// Takes a line apart without parsing its record, which most readers pass over.
     pub(super) fn of(
         bytes: &'a [u8],
         journal: &'a Journal,
@@ -82,7 +81,7 @@ impl<'a> Line<'a> {
         let fields = bytes.strip_prefix(br#"{"kind":""#)?.trim_ascii_end().strip_suffix(b"}")?;
         let mut fields = fields.splitn(3, |byte| *byte == b',');
         let kind = fields.next()?.strip_suffix(b"\"")?;
-        let at = str::from_utf8(fields.next()?.strip_prefix(br#""at":"#)?).ok()?.parse().ok()?;
+        let at = fields.next()?.strip_prefix(br#""at":"#)?;
         let last = fields.next()?;
         let data = last.strip_prefix(br#""data":"#);
         let value = data.or_else(|| last.strip_prefix(br#""content":"#))?;
@@ -90,12 +89,16 @@ impl<'a> Line<'a> {
     }
 
     pub(super) fn is_whole(&self) -> bool {
-        serde_json::from_slice::<&RawValue>(self.value).is_ok()
+        self.time().is_some() && serde_json::from_slice::<&RawValue>(self.value).is_ok()
     }
 
     /// When it was written, in milliseconds since 1970.
     pub fn at(&self) -> u64 {
-        self.at
+        self.time().unwrap_or_default()
+    }
+
+    fn time(&self) -> Option<u64> {
+        str::from_utf8(self.at).ok()?.parse().ok()
     }
 
     /// The record, if it is of this kind. One that cannot be read marks the journal as damaged.

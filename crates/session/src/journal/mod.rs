@@ -14,12 +14,11 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::to_raw_value;
 use tollbar_repo::Disk;
 use tollbar_store::{Contents, State, now};
 
 use crate::{Error, Result};
-use line::Stored;
+use line::line_of;
 pub use line::{Gap, LISTING, Line, Record, Start};
 pub use summary::Summary;
 
@@ -163,12 +162,12 @@ impl Journal {
 
     /// Returns the record's offset.
     pub fn append<R: Record>(&self, record: &R) -> u64 {
-        let data = to_raw_value(record).expect("a record is plain data");
-        let is_large = self.writes.get() && data.get().len() > LINE_BYTES;
-        let content = is_large.then(|| self.contents.add(data.get().as_bytes()).ok()).flatten();
-        let content = content.map(|id| format!("{LISTING}{}", id.0));
-        let data = content.is_none().then_some(&*data);
-        let line = line_of(&Stored { kind: R::KIND, at: self.now(), data, content: content.as_deref() });
+        let data = serde_json::to_vec(record).expect("a record is plain data");
+        let is_large = self.writes.get() && data.len() > LINE_BYTES;
+        let line = match is_large.then(|| self.contents.add(&data).ok()).flatten() {
+            Some(id) => line_of(R::KIND, self.now(), "content", format!("\"{LISTING}{}\"", id.0).as_bytes()),
+            None => line_of(R::KIND, self.now(), "data", &data),
+        };
         let offset = self.end();
         self.store(&line, offset);
         self.added.borrow_mut().1.extend(line);
@@ -195,34 +194,40 @@ impl Journal {
 
     /// Visits lines while `visit` says to go on, and returns how many bytes that took to read.
     fn read_from(&self, offset: u64, mut visit: impl FnMut(&Line) -> bool) -> u64 {
-        let (start, added) = &*self.added.borrow();
-        let added = added.get(offset.saturating_sub(*start) as usize..).unwrap_or_default();
-        let mut at = if offset < self.opened_at { offset } else { offset.max(*start) };
-        let stored: Box<dyn BufRead> = match &self.file {
-            Some(file) if offset < self.opened_at => {
-                Box::new(BufReader::new(Section { file, at, end: self.opened_at }))
-            }
-            _ => Box::new(io::empty()),
+        let read = Cell::new(0);
+        let mut take = |bytes: &[u8], at: &mut u64| {
+            read.update(|read| read + bytes.len() as u64);
+            let goes_on = Line::of(bytes, self, *at, &read).map(|line| visit(&line));
+            *at += bytes.len() as u64;
+            goes_on.unwrap_or_else(|| {
+                self.note_damage();
+                true
+            })
         };
-        let (mut lines, mut bytes, read) = (stored.chain(added), Vec::with_capacity(1 << 9), Cell::new(0));
-        loop {
-            bytes.clear();
-            match lines.read_until(b'\n', &mut bytes) {
-                Ok(0) => return read.get(),
-                Ok(length) => read.update(|read| read + length as u64),
-                Err(error) => {
-                    self.note_fault(&error);
-                    self.note_damage();
-                    return read.get();
+        if let Some(file) = self.file.as_ref().filter(|_| offset < self.opened_at) {
+            let (mut at, mut bytes) = (offset, Vec::new());
+            let mut stored = BufReader::new(Section { file, at, end: self.opened_at });
+            while at < self.opened_at {
+                bytes.clear();
+                match stored.read_until(b'\n', &mut bytes) {
+                    Ok(0) => break,
+                    Ok(_) if take(&bytes, &mut at) => continue,
+                    Ok(_) => {}
+                    Err(error) => {
+                        self.note_fault(&error);
+                        self.note_damage();
+                    }
                 }
+                return read.get();
             }
-            match Line::of(&bytes, self, at, &read).map(|line| visit(&line)) {
-                Some(true) => {}
-                Some(false) => return read.get(),
-                None => self.note_damage(),
-            }
-            at += bytes.len() as u64;
         }
+        let (start, added) = &*self.added.borrow();
+        let mut at = offset.max(*start);
+        while let Some(rest) = added.get((at - start) as usize..)
+            && let Some(end) = memchr::memchr(b'\n', rest)
+            && take(&rest[..=end], &mut at)
+        {}
+        read.get()
     }
 
     /// A summary that had read past damage would hide it from later readers.
@@ -246,12 +251,6 @@ impl Drop for Journal {
             self.gap();
         }
     }
-}
-
-fn line_of(stored: &Stored) -> Vec<u8> {
-    let mut line = serde_json::to_vec(stored).expect("a line is plain data");
-    line.push(b'\n');
-    line
 }
 
 /// Part of a file that other readers share.

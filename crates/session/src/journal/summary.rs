@@ -2,6 +2,8 @@
 //! that it has read up to, and is rebuilt from the journal if it is lost.
 
 use std::any::Any;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -97,7 +99,10 @@ impl Journal {
 
     fn save<S: Summary>(&self, summary: &S, offset: u64) -> Option<()> {
         let bytes = serde_json::to_vec(&Saved { release: RELEASE.to_owned(), offset, summary }).ok()?;
-        tollbar_store::replace(&self.summary_file::<S>()?, &bytes).ok()
+        // Renaming over a file makes the disk write it at once. A summary that is cut short is only rebuilt.
+        let file = self.summary_file::<S>()?;
+        fs::remove_file(&file).ok();
+        tollbar_store::open_private(&file, OpenOptions::new().append(true)).ok()?.write_all(&bytes).ok()
     }
 
     fn summary_file<S: Summary>(&self) -> Option<PathBuf> {

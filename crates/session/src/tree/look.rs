@@ -16,6 +16,9 @@ use super::{Author, Base, Change, Followed, Keeper, Tree, Version, walk};
 use crate::Result;
 use crate::checkpoint::{Keeping, Omission, Precious, filtered_files, is_compiled};
 
+/// A file's time comes from a coarse clock, which may be this far behind.
+const CLOCK_TICK_MS: u64 = 20;
+
 impl Tree {
     /// Follows the work tree around a path from now on, if the session's work can lie there. Says
     /// whether it is a new one.
@@ -158,7 +161,8 @@ impl Tree {
 
     /// Looks at those of these files that [`Tree::look`] does not find by itself.
     pub fn look_at_unlisted(&mut self, disk: &Disk, mut paths: Vec<PathBuf>) -> Vec<Change> {
-        paths.retain(|path| self.is_too_large() || is_ignored(disk, path));
+        let is_tracked = |path: &Path| disk.repo(path).is_some_and(|repository| repository.has_entry(path));
+        paths.retain(|path| self.is_too_large() || !is_tracked(path) && is_ignored(disk, path));
         self.look_at(disk, &paths)
     }
 
@@ -234,7 +238,8 @@ impl Tree {
         let head = repository.resolve("HEAD")?;
         self.unsaved.bases.insert(name.to_owned(), Base::Commit(head.clone()));
         // Only its time shows a file that was changed and committed since the last look.
-        let looked_at = UNIX_EPOCH + Duration::from_millis(self.files.active_at);
+        let looked_at =
+            UNIX_EPOCH + Duration::from_millis(self.files.active_at.saturating_sub(CLOCK_TICK_MS));
         for path in repository.tracked(repository.root())? {
             let file = self.name_of(&path);
             let is_newer =
