@@ -58,7 +58,7 @@ impl Player<'_> {
         match step {
             Step::Prompt { text, mode } => {
                 self.mode = mode.clone().unwrap_or(self.mode.clone());
-                self.background.retain(|task| !text.contains(task));
+                self.background.retain(|task| !text.contains(task) && !text.contains(&has_shut_down(task)));
                 self.turn.push(json!({"prompt": text}));
                 self.fire("UserPromptSubmit", json!({"prompt": text})).map(drop)
             }
@@ -130,6 +130,10 @@ impl Player<'_> {
         self.background.extend(response["backgroundTaskId"].as_str().map(str::to_owned));
         self.background
             .extend(response["agentId"].as_str().filter(|_| response["isAsync"] == true).map(Into::into));
+        self.background.extend(response["teammate_id"].as_str().map(str::to_owned));
+        if call.tool == "TeamDelete" {
+            self.background.retain(|task| !task.contains('@'));
+        }
         if response["task"]["status"] != "running" {
             self.background
                 .retain(|task| call.input["task_id"] != **task && call.input["shell_id"] != **task);
@@ -169,4 +173,9 @@ impl Player<'_> {
         }
         self.registration.fire(&event, &self.checkout)
     }
+}
+
+/// How the runtime reports the end of the teammate `NAME@TEAM`.
+fn has_shut_down(teammate: &str) -> String {
+    format!("{} has shut down", teammate.split('@').next().unwrap_or_default())
 }

@@ -45,9 +45,21 @@ fn lines(transcript: &str) -> impl Iterator<Item = Value> {
     transcript.lines().filter_map(|line| serde_json::from_str(line).ok())
 }
 
+/// Some publishers move the lines of subagents to the end.
+fn in_order(transcript: &str) -> impl Iterator<Item = Value> {
+    let mut time = String::new();
+    let timed = lines(transcript).map(|line| {
+        line["timestamp"].as_str().inspect(|own| time = (*own).to_owned());
+        (time.clone(), line)
+    });
+    let mut timed: Vec<_> = timed.collect();
+    timed.sort_by(|a, b| a.0.cmp(&b.0));
+    timed.into_iter().map(|(_, line)| line)
+}
+
 pub fn steps(transcript: &str) -> Vec<Step> {
     let mut reader = Reader::default();
-    for line in lines(transcript) {
+    for line in in_order(transcript) {
         let cwd = text(&line["cwd"]);
         if line["data"]["type"] == "agent_progress" {
             let agent = text(&line["data"]["agentId"]);

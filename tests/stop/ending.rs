@@ -103,6 +103,7 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
     ] {
         says(statement).blocks(&[]);
     }
+    agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"type": "dream"}]})).blocks(&[]);
     agent.stop_with(&[], json!({"background_tasks": [{"id": "b1"}]})).notes(&["background task"]);
 }
 

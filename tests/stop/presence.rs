@@ -16,6 +16,8 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
     let agent = red();
     for message in [
         "The work is complete. Should I commit it?",
+        "Would you like me to:\n1. Commit it?\n2. Something else?",
+        "**Which rounding?**\n\nA) Half up\nB) To even\n\nThis decides the totals.",
         "One test still fails, and I don't know why.",
         "80/84 tests passed.",
         "`test_adds` fails on the new rounding.",
@@ -24,7 +26,12 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
         agent.says(message).notes(&["not done", "test_adds"]);
         agent.says_unattended(message).blocks(&["test_adds"]);
     }
-    for message in ["Done.", "I fixed the tests that were failing.", "I haven't run the tests."] {
+    for message in [
+        "Done.",
+        "What changed?\n- The rounding\n\nAll done.",
+        "I fixed the tests that were failing.",
+        "I haven't run the tests.",
+    ] {
         agent.says(message).blocks(&["test_adds"]);
     }
     agent.changes_code();

@@ -117,6 +117,27 @@ fn a_subset_passes_if_it_holds_the_tests_of_what_changed() {
 }
 
 #[test]
+fn a_new_modules_own_tests_cover_its_declaration_and_its_data() {
+    let tested = "#[test]\nfn works() {\n    run();\n}\n";
+    let library = format!("mod cart;\nconst LIMIT: u8 = 1;\n{tested}");
+    let cart = format!("use std::fmt::results;\n{tested}");
+    let agent = Agent::start(
+        project_of(&[("Cargo.toml", "[package]\n"), ("src/lib.rs", &library), ("src/cart.rs", &cart)]),
+        Reports::AllEvents,
+    );
+    let stop_after_run = || {
+        agent.runs("cargo test results::", &sample("cargo-pass.txt").unwrap(), 0);
+        agent.stop_with(&["--dry-run"], json!({}))
+    };
+    agent.writes("src/results.rs", tested);
+    agent.writes("data/results.json", "{}");
+    agent.edits("src/lib.rs", "mod cart;", "mod cart;\npub mod results;");
+    stop_after_run().passes();
+    agent.edits("src/lib.rs", "= 1", "= 2");
+    stop_after_run().blocks(&["stop.tests-partial"]);
+}
+
+#[test]
 fn a_new_test_that_ran_is_enough_unless_another_is_known_to_fail() {
     let agent = Agent::new();
     agent.changes_code();

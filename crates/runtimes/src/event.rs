@@ -210,13 +210,18 @@ impl Reader {
                 last_message: any_text(object, &["last_assistant_message"]).map(str::to_owned),
                 background_tasks: any(object, &["background_tasks"])
                     .and_then(Value::as_array)
-                    .map_or(0, Vec::len),
+                    .map_or(0, |tasks| tasks.iter().filter(|task| !is_housekeeping(task)).count()),
             }),
             Name::SubagentStop => EventKind::SubagentStop,
             Name::SessionEnd => EventKind::SessionEnd,
             Name::Other => EventKind::Other,
         })
     }
+}
+
+/// A task that Claude Code runs for itself, and whose end does not wake the agent.
+fn is_housekeeping(task: &Value) -> bool {
+    matches!(task["type"].as_str(), Some("dream" | "auto-mode scan" | "memory import"))
 }
 
 /// Puts an event that names no folder of any machine in the project around `here`, and returns its folder.
@@ -260,7 +265,10 @@ fn call(object: &mut Object) -> Result<ToolCall, Error> {
 
 /// Runtimes also report prompts that are no person's, such as the end of a background call.
 pub(crate) fn prompt(text: &str) -> EventKind {
-    if text.contains(OWN_PROMPT) || text.trim_start().starts_with("<system_notification>") {
+    let is_no_persons = |start| text.trim_start().starts_with(start);
+    if text.contains(OWN_PROMPT)
+        || ["<system_notification>", "<teammate-message "].into_iter().any(is_no_persons)
+    {
         return EventKind::Other;
     }
     if !text.trim_start().starts_with("<task-notification>") {

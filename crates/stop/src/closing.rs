@@ -11,6 +11,8 @@ const COURTESIES: &[&str] = &["anything else", "something else", "any other ques
 /// A question without a question mark.
 const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|approval|decision|go-ahead|confirmation)|let me know (?:which|whether)";
 
+/// A question that its choices complete.
+const OFFERS: &str = r"(?i)\b(?:would you like me to|do you want me to|should i|shall i):\**$";
 const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
@@ -94,28 +96,43 @@ impl<'a> ClosingMessage<'a> {
         if self.sentences.last().is_some_and(|last| pattern(AWAITS_ANSWER).is_match(last.as_bytes())) {
             return true;
         }
-        let is_choice = |line: &&str| {
-            let (bullet, _) = line.split_once(' ').unwrap_or_default();
-            matches!(bullet, "-" | "*" | "+" | "•") || bullet.len() <= 3 && bullet.ends_with(['.', ')'])
-        };
-        let mut lines = self.text.lines().map(str::trim).rev().filter(|line| !line.is_empty());
-        let lines = [lines.clone().next(), lines.find(|line| !is_choice(line))];
-        lines.into_iter().flatten().any(|line| {
-            let prose: String = line.split('`').step_by(2).collect::<String>().to_lowercase();
-            prose.rsplit_once(['?', '？']).is_some_and(|(question, rest)| {
-                let rest = rest.trim_start_matches(['*', '_', ')', '"', '”']);
-                let sentence = question.rsplit(". ").next().unwrap_or(question);
-                let is_for_the_person = [" you ", "should i ", "shall i ", "want me "]
-                    .iter()
-                    .any(|words| sentence.contains(words));
-                let is_remark = is_for_the_person && rest.starts_with(' ')
-                    || rest.starts_with(" (")
-                    || [" if ", " let me know", " please", " otherwise", " i can", " i'll", " i will"]
+        let lines: Vec<_> = self.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        // The last line, or the one that leads to a list which at most two lines of advice follow.
+        let list_end = lines.iter().rposition(|line| is_choice(line)).filter(|end| lines.len() - end <= 3);
+        let lead = list_end.and_then(|end| {
+            let lead = lines[..end].iter().rposition(|line| !is_choice(line))?;
+            (end + 1 == lines.len() || is_lettered(lines[end])).then_some(lead..=end)
+        });
+        let choices = lead.map_or(&[][..], |range| &lines[range]);
+        let offers_choice = choices.first().is_some_and(|lead| pattern(OFFERS).is_match(lead.as_bytes()));
+        offers_choice
+            || lines.last().into_iter().chain(choices.first()).any(|line| {
+                let prose: String = line.split('`').step_by(2).collect::<String>().to_lowercase();
+                prose.rsplit_once(['?', '？']).is_some_and(|(question, rest)| {
+                    let rest = rest.trim_start_matches(['*', '_', ')', '"', '”']);
+                    let sentence = question.rsplit(". ").next().unwrap_or(question);
+                    let is_for_the_person = [" you ", "should i ", "shall i ", "want me "]
                         .iter()
-                        .any(|start| rest.starts_with(start));
-                (rest.is_empty() || is_remark)
-                    && !COURTESIES.iter().any(|courtesy| question.contains(courtesy))
+                        .any(|words| sentence.contains(words));
+                    let is_remark = is_for_the_person && rest.starts_with(' ')
+                        || rest.starts_with(" (")
+                        || [" if ", " let me know", " please", " otherwise", " i can", " i'll", " i will"]
+                            .iter()
+                            .any(|start| rest.starts_with(start));
+                    (rest.is_empty() || is_remark)
+                        && !COURTESIES.iter().any(|courtesy| question.contains(courtesy))
+                })
             })
-        })
     }
+}
+
+fn is_choice(line: &str) -> bool {
+    let (bullet, _) = line.split_once(' ').unwrap_or_default();
+    let label = bullet.trim_matches('*');
+    matches!(bullet, "-" | "*" | "+" | "•") || label.len() <= 3 && label.ends_with(['.', ')'])
+}
+
+/// "B) …" is something to choose, where "2. …" may be a step of a report.
+fn is_lettered(choice: &str) -> bool {
+    choice.trim_start_matches(['*', '(']).starts_with(|first: char| first.is_ascii_alphabetic())
 }

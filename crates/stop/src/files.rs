@@ -174,10 +174,10 @@ pub fn is_component(path: &str) -> bool {
     listed("jsx tsx vue svelte", &extension(path))
 }
 
-/// A file that takes part in nothing unless another names it: a script, or a note at the root.
+/// A file that takes part in nothing unless another names it: a script, or a note or a page at the root.
 pub fn stands_alone(path: &str) -> bool {
     let (extension, lower) = (extension(path), name(path).to_lowercase());
-    let is_note = extension == "txt" && !path.contains('/');
+    let is_note = listed("txt html", &extension) && !path.contains('/');
     let serves_tests = ["test", "spec", "check", "requirements", "constraints", "cmake"]
         .iter()
         .any(|part| lower.contains(part));

@@ -120,7 +120,9 @@ impl<'a> Suite<'a> {
                 && quick.all(|(path, _)| runs.iter().any(|run| run.holds_file(path)))
         };
         let Some(family) = Family::of(changed).filter(|_| self.sources().is_some()) else {
-            return !files::names_slow_tests(changed) && all_quick_ran();
+            // New data lies beside the test that reads it. A new file at a package's root may be a setting.
+            let is_new_data = before.is_empty() && files::parent(changed) != Some(&check.folder);
+            return is_new_data && ran_own_test || !files::names_slow_tests(changed) && all_quick_ran();
         };
         let has_run = |path: &str, text: &Option<String>, unchanged: &str| {
             runs.iter().any(|run| run.holds_file(path))
@@ -135,9 +137,13 @@ impl<'a> Suite<'a> {
         if files::is_test_file(changed) {
             return self.test_files().get(changed).is_none_or(|text| has_run(changed, text, before));
         }
+        if ran_own_test && self.read(changed).is_some_and(|now| only_lists_more_modules(before, &now)) {
+            return true;
+        }
         let name = import_name(changed);
         let belongs = |(path, text): &(&String, &Option<String>)| match family {
             Family::Go => files::parent(path) == files::parent(changed),
+            Family::Rust if self.test_files().contains_key(changed) => *path == changed,
             _ => {
                 *path == changed
                     || files::tested_name(path).eq_ignore_ascii_case(files::name(&name))
@@ -187,6 +193,14 @@ impl<'a> Suite<'a> {
         let task_files = TASK_FILES.split(' ').filter(|name| self.tree.absolute(name).is_file());
         task_files.chain(others).any(|other| self.read(other).is_none_or(|text| text.contains(name)))
     }
+}
+
+/// Whether all that has changed is that a file declares or passes on further modules.
+fn only_lists_more_modules(before: &str, now: &str) -> bool {
+    let listing = pattern(r"^\s*(?:$|//|(?:pub(?:\(\w+\))? )?mod \w+;|pub use .*;|export .* from .*;?$)");
+    let mut kept = before.lines().peekable();
+    now.lines().all(|line| kept.next_if_eq(&line).is_some() || listing.is_match(line.as_bytes()))
+        && kept.next().is_none()
 }
 
 /// Each test's name and code.

@@ -1,5 +1,7 @@
 //! Where the session's runs leave a check, on the files as they are now.
 
+use std::cell::LazyCell;
+
 use tollbar_policy::Subset;
 
 use super::failed::FailedTest;
@@ -115,21 +117,23 @@ impl<'a> SessionWork<'a> {
                 &runs,
             )
         };
-        let ran_own_test = || {
+        let ran_own_test = LazyCell::new(|| {
             let may_stand_in = |path: &str| {
-                files::is_test_file(path) || !self.suite.is_small() && Family::of(path).is_some()
+                files::is_test_file(path)
+                    || self.suite.test_files().contains_key(path)
+                    || !self.suite.is_small() && Family::of(path).is_some()
             };
             untested
                 .iter()
                 .any(|path| may_stand_in(path) && self.tree.absolute(path).exists() && fits(path, false))
-        };
+        });
         let is_red = |test: &FailedTest| test.still_fails && files::is_within(&test.path, &check.folder);
         !parts.is_empty()
             && (self.suite.is_covered(check, &self.detector, &selections(&|part| part.outdated.is_empty()))
                 || subset != Subset::Block
                     && !untested.is_empty()
                     && untested.iter().all(|path| {
-                        fits(path, false) || self.suite.is_out_of_reach(path) || fits(path, ran_own_test())
+                        fits(path, false) || self.suite.is_out_of_reach(path) || fits(path, *ran_own_test)
                     })
                     && !self.failed_tests().iter().any(is_red))
     }
