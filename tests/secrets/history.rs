@@ -94,3 +94,14 @@ fn a_servers_hook_reads_what_is_being_pushed() {
         assert!(ran.code == Some(1) && ran.stderr.contains("a.py:1"), "{ran:?}");
     }
 }
+
+#[test]
+fn every_commit_of_a_long_history_is_scanned_once() {
+    let sandbox = project();
+    let files = Vec::from_iter((10..50).map(|seed| {
+        sandbox.write(format!("f{seed}.py"), leak(seed));
+        sandbox.commit_all("Leak");
+        format!("f{seed}.py:1")
+    }));
+    check(&sandbox, &["--history"], &Vec::from_iter(files.iter().map(String::as_str)));
+}

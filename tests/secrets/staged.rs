@@ -115,6 +115,18 @@ fn an_old_secret_never_blocks() {
 }
 
 #[test]
+fn a_sample_value_that_a_file_repeats_is_not_new() {
+    let sandbox = project();
+    let line = crate::keys::fill("SECRET_KEY = '<a32>'\n", &mut fastrand::Rng::with_seed(1));
+    sandbox.write("docs/config.rst", &line);
+    sandbox.commit_all("Describe the key");
+    sandbox.write("docs/config.rst", format!("{line}export {line}"));
+    sandbox.write("settings.py", &line);
+    sandbox.git(&["add", "."]);
+    check_staged(&sandbox, &["settings.py:1"]);
+}
+
+#[test]
 fn another_copy_of_an_old_secret_is_new() {
     let sandbox = project();
     sandbox.write("old.py", leak(1));

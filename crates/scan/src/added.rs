@@ -225,6 +225,9 @@ impl<'a> Parent<'a> {
         new.retain(|finding| {
             finding.secret.bytes.is_some() || old.iter().all(|old| old.member != finding.member)
         });
+        // A manual repeats its sample value, and one more mention there gives nothing away.
+        let held: HashSet<&str> = old.iter().map(|old| &*old.secret.digest).collect();
+        new.retain(|finding| finding.rule != "generic-secret" || !held.contains(&*finding.secret.digest));
         // Of two copies of one secret, the one whose line reads as before is the old one.
         let reading = |finding: &Finding| format!("{} {}", finding.secret.digest, finding.excerpt);
         let (mut readings, mut counts) = (count(old.iter().map(reading)), count(old.into_iter().map(digest)));

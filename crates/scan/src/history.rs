@@ -69,6 +69,17 @@ pub fn unpushed(repo: &Repo, remote: &str, tips: &[String], known: &[String]) ->
     commits(repo, &[tips, &["--not".to_owned(), format!("--remotes={name}/*")], known].concat())
 }
 
+/// A commit that cannot be read is a failure in the report.
+pub fn scan_all(site: Site, repo: &Repo, commits: &[Commit]) -> Report {
+    let mut report = Report::default();
+    for commit in commits {
+        if let Err(error) = scan(site, repo, commit, &mut report) {
+            report.failures.push(format!("commit {}: {error}", commit.id));
+        }
+    }
+    report
+}
+
 pub fn scan(site: Site, repo: &Repo, commit: &Commit, report: &mut Report) -> Result<()> {
     let data = repo.object(commit.id, u64::MAX)?.data;
     let tree = linked(&data, "tree", commit.id)?;

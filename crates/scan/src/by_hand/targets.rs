@@ -5,6 +5,8 @@ use std::ffi::OsStr;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use memchr::memmem;
@@ -23,6 +25,9 @@ use crate::{Error, Result, filters, history, output};
 
 /// Below this line, `git commit --verbose` shows the diff, which is no part of the message.
 const SCISSORS: &[u8] = b" ------------------------ >8 ------------------------";
+const COMMITS_PER_BATCH: usize = 8;
+/// Each thread has its own cache of git's objects.
+const MOST_THREADS: usize = 8;
 
 pub struct Targets<'a> {
     pub scanner: &'a Scanner<'a>,
@@ -181,12 +186,33 @@ impl Targets<'_> {
         if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len} commits, {eta} left") {
             bar.set_style(style);
         }
-        for commit in commits {
-            if let Err(error) = history::scan(self.site()?, self.repo()?, commit, report) {
-                report.failures.push(format!("commit {}: {error}", commit.id));
+        let (batches, next) = (Vec::from_iter(commits.chunks(COMMITS_PER_BATCH)), AtomicUsize::new(0));
+        let (scanner, cwd) = (self.scanner, self.cwd);
+        let scan_batches = |repo: &Repo| {
+            let (site, mut reports) = (Site { scanner, root: repo.root(), repo: Some(repo) }, Vec::new());
+            while let at = next.fetch_add(1, Ordering::Relaxed)
+                && let Some(batch) = batches.get(at)
+            {
+                reports.push((at, history::scan_all(site, repo, batch)));
+                bar.inc(batch.len() as u64);
             }
-            bar.inc(1);
-        }
+            reports
+        };
+        let (repo, cores) = (self.repo()?, thread::available_parallelism().map_or(1, usize::from));
+        let mut reports = thread::scope(|scope| {
+            // A repository serves one thread. What a helper cannot take on is left to this one.
+            let help = || Repo::from_environment(cwd).map(|repo| scan_batches(&repo)).unwrap_or_default();
+            let helpers = (1..cores.min(batches.len()).min(MOST_THREADS))
+                .map(|_| thread::Builder::new().spawn_scoped(scope, help));
+            let helpers: Vec<_> = helpers.flatten().collect();
+            let mut reports = scan_batches(repo);
+            for helper in helpers {
+                reports.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            reports
+        });
+        reports.sort_by_key(|(at, _)| *at);
+        reports.into_iter().for_each(|(_, part)| report.append(part));
         bar.finish_and_clear();
         history::locate(self.repo()?, &mut report.findings)
     }
