@@ -36,6 +36,7 @@ def tarred(name, data):
 def zstd(data):
     frame = lambda part: b'\x28\xb5\x2f\xfd\0\x38' + (len(part) << 3 | 1).to_bytes(3, 'little') + part
     return b'\x50\x2a\x4d\x18\1\0\0\0.' + frame(data[:20]) + frame(data[20:])
+lz4 = lambda data: b'\x04\x22\x4d\x18\x60\x40\x82' + (len(data) | 1 << 31).to_bytes(4, 'little') + data + bytes(4)
 pdf = lambda data: b'%PDF-1.7\n1 0 obj <</Filter/FlateDecode>> stream\r\n' + zlib.compress(data) + b'\nendstream'
 png = lambda chunk, data: b'\x89PNG\r\n\x1a\n\0\0\0\x40' + chunk + zlib.compress(data) + b'\0\0\0\0IEND'
 text = lambda name: open(name, 'rb').read() * 3
@@ -58,6 +59,8 @@ fn an_old_archive_is_searched_to_any_depth() {
         "gzip.compress(tarred('a.txt', DATA))",
         "lzma.compress(tarred('in.zip', zipped('a.txt.gz', gzip.compress(DATA))))",
         "zipped('a.zst', zstd(DATA))",
+        "bz2.compress(tarred('a', lzma.compress(DATA, lzma.FORMAT_ALONE)))",
+        "zipped('a', lz4(DATA[:20]) + lz4(DATA[20:]))",
         "pdf(DATA)",
         "pdf(b'') + bytes((4 << 20) - 1150) + pdf(DATA) + bytes(5000)",
         r"png(b'zTXtnote\0\0', DATA)",
@@ -79,7 +82,7 @@ fn an_old_archive_is_searched_to_any_depth() {
 fn an_archive_that_cannot_be_read_whole_is_asked_about() {
     let agent = Agent::new();
     for packed in [
-        "bz2.compress(b'text')",
+        r"b'Rar!\x1a\7'",
         "zipped('a.7z', b'7z\\xbc\\xaf\\x27\\x1c')",
         "gzip.compress(b'text' * 100)[:-12]",
         "functools.reduce(lambda data, _: gzip.compress(data), range(9), b'text')",

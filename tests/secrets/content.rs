@@ -10,7 +10,7 @@ use crate::{check, key, leak, project, scan, sh, verdict};
 #[track_caller]
 fn python(sandbox: &Sandbox, script: &str) {
     let script = format!(
-        "import bz2, gzip, io, lzma, sqlite3, tarfile, zipfile, zlib\nLEAK = {:?}.encode()\n{script}",
+        "import gzip, io, lzma, sqlite3, tarfile, zipfile, zlib\nLEAK = {:?}.encode()\n{script}",
         leak(1)
     );
     let ran = sandbox.run("python3", &["-c", &script], "");
@@ -129,7 +129,7 @@ fn nothing_past_a_limit_passes() {
                 "data = b'X7 # tollbar:allow\\n' * {FINDINGS_PER_FILE} + b'X7 # tollbar:allow\\n' + LEAK"
             ),
         ),
-        ("unknown-compression", "data = bz2.compress(LEAK)".to_owned()),
+        ("unknown-compression", r"data = b'7z\xbc\xaf\x27\x1c' + zlib.compress(LEAK)".to_owned()),
         ("damaged-archive", "data = gzip.compress(LEAK); data = data[:10] + b'\\xff' + data[10:]".to_owned()),
         ("damaged-archive", format!("{zip}data = data[:-10]")),
         ("encrypted", format!("{zip}data[data.index(b'PK\\1\\2') + 8] |= 1")),

@@ -264,6 +264,9 @@ a.py requests.get(url, auth=("user", "password123"))
 a.sh redis-cli -a "$REDIS_PASSWORD" ping; ls -a <a20>
 fstab # <options> <dump> <pass>⏎⏎UUID=<h8>-<h4>-<h4>-<h4>-<h12> / ext4 rw 0 1
 a.js client.write('Sec-WebSocket-Key: <a22>==')
+a.txt Cookie: SID=<h16>
+a.rb env['HTTP_AUTHORIZATION'] = 'Bearer aXJyZXBsYWNlYWJsZQ=='
+a.py token = r"[-!#$%&'*+.^_|~0-9a-zA-Z]+"
 a.txt Cookie: csrftoken=<a32>; theme=dark
 a.json {"session_id": "<h8>-<h4>-<h4>-<h4>-<h12>"}
 a.py password = "internationalise"

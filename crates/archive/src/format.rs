@@ -7,7 +7,7 @@ use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 
 use crate::embedded::Host;
 
-/// The most memory that an xz stream may ask for.
+/// The most memory that an xz or LZMA stream may ask for.
 const XZ_KILOBYTES: u32 = 256 << 10;
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub enum Format {
     Compressed(Compression),
     /// A file that is read as it is, and has compressed parts too.
     Host(Host),
-    /// bzip2, 7z, RAR, LZ4, lzip, LZMA or `compress`.
+    /// 7z, RAR, lzip or `compress`.
     Unsupported,
 }
 
@@ -27,18 +27,18 @@ pub enum Compression {
     Zlib,
     Zstd,
     Xz,
+    Lzma,
+    Bzip2,
+    Lz4,
 }
 
 impl Format {
     pub fn of(head: &[u8]) -> Option<Self> {
         match head {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Self::Zip),
-            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y', ..]
-            | [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..]
+            [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..]
             | [b'R', b'a', b'r', b'!', 0x1A, 7, ..]
-            | [4, 0x22, 0x4D, 0x18, ..]
             | [b'L', b'Z', b'I', b'P', 1, ..]
-            | [0x5D, 0, 0, _, _, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, ..]
             | [0x1F, 0x9D, 0x90, ..] => Some(Self::Unsupported),
             _ if let Some(method) = Compression::of(head) => Some(Self::Compressed(method)),
             _ if matches!(head.get(257..265), Some(b"ustar\x0000" | b"ustar  \0")) => Some(Self::Tar),
@@ -54,16 +54,36 @@ impl Compression {
             [0x1F, 0x8B, 8, ..] => Some(Self::Gzip),
             [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Some(Self::Zstd),
             [0xFD, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x5D, 0, 0, _, _, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, ..] => Some(Self::Lzma),
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', b'S', b'Y', ..] => Some(Self::Bzip2),
+            [4, 0x22, 0x4D, 0x18, ..] => Some(Self::Lz4),
             _ => None,
         }
     }
 
-    pub fn decoder<'a>(self, packed: impl BufRead + 'a) -> Box<dyn Read + 'a> {
-        match self {
+    pub fn decoder<'a>(self, packed: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+        Ok(match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
             Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
             Self::Zstd => Box::new(Frames { current: None, rest: Some(packed) }),
             Self::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(packed, true, XZ_KILOBYTES)),
+            Self::Lzma => Box::new(lzma_rust2::LzmaReader::new_mem_limit(packed, XZ_KILOBYTES, None)?),
+            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
+            Self::Lz4 => Box::new(Joined(lz4_flex::frame::FrameDecoder::new(packed))),
+        })
+    }
+}
+
+/// Every frame of an LZ4 stream. The library's reader reports an end after each.
+struct Joined<R: Read>(lz4_flex::frame::FrameDecoder<R>);
+
+impl<R: BufRead> Read for Joined<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.0.read(buffer)?;
+            if count > 0 || buffer.is_empty() || self.0.get_mut().fill_buf()?.is_empty() {
+                return Ok(count);
+            }
         }
     }
 }

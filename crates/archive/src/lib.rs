@@ -9,5 +9,8 @@ pub use walk::{Unread, Visitor, fill, walk};
 
 /// "app.env" for "app.env.gz".
 pub fn unpacked_name(name: &str) -> &str {
-    [".gz", ".zst", ".xz"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+    [".gz", ".zst", ".xz", ".lzma", ".bz2", ".lz4"]
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .unwrap_or(name)
 }

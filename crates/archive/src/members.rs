@@ -24,7 +24,7 @@ pub enum Mark {
 
 pub fn list(mut file: Box<dyn Stream>) -> Answer<Vec<Member>> {
     let mut start = Vec::new();
-    file.by_ref().take(8).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unlisted)?;
+    file.by_ref().take(16).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(unlisted)?;
     let file = BufReader::new(file);
     let method = match Format::of(&start) {
         Some(Format::Zip) => return in_zip(file),
@@ -32,18 +32,18 @@ pub fn list(mut file: Box<dyn Stream>) -> Answer<Vec<Member>> {
         _ => return in_tar(tar::Archive::new(file).entries_with_seek()),
     };
     let most = match method {
-        Compression::Gzip | Compression::Zlib => limits::UNPACKED_BYTES,
+        Compression::Gzip | Compression::Zlib | Compression::Lz4 => limits::UNPACKED_BYTES,
         Compression::Zstd => limits::UNPACKED_BYTES / 2,
-        Compression::Xz => limits::UNPACKED_BYTES / 4,
+        Compression::Xz | Compression::Lzma | Compression::Bzip2 => limits::UNPACKED_BYTES / 4,
     };
-    let mut archive = tar::Archive::new(method.decoder(file).take(most));
+    let mut archive = tar::Archive::new(method.decoder(file).map_err(unlisted)?.take(most));
     let members = in_tar(archive.entries());
     if archive.into_inner().limit() == 0 { Err(Unanswered::TooLong(most)) } else { members }
 }
 
 /// A library's message may quote the file, which may be anything.
 fn unlisted<E>(_: E) -> Unanswered {
-    Unanswered::Unreadable("it is damaged, or neither a zip nor a tar, gzip, zstd or xz file".to_owned())
+    Unanswered::Unreadable("it is damaged, or neither a zip nor a tar file".to_owned())
 }
 
 fn add(members: &mut Vec<Member>, name: &[u8], size: u64, mark: Mark) -> Answer<()> {

@@ -19,7 +19,7 @@ const MEMBER_BYTES: u64 = 512;
 pub enum Unread {
     #[error("encrypted")]
     Encrypted,
-    #[error("packed in a format other than zip, tar, gzip, zstd and xz")]
+    #[error("packed in a format that Tollbar does not read, such as 7z or RAR")]
     UnknownCompression,
     #[error("a damaged archive")]
     Damaged,
@@ -83,7 +83,7 @@ impl Walk<'_> {
             Format::Zip => self.zip(name, &mut whole, depth),
             Format::Tar => self.tar(name, &mut whole, depth),
             Format::Compressed(method) => {
-                self.member(name, &mut method.decoder(BufReader::new(whole)), depth)
+                method.decoder(BufReader::new(whole)).and_then(|mut data| self.member(name, &mut data, depth))
             }
             Format::Host(host) => self.host(host, name, &mut whole, depth),
             Format::Unsupported => self.skip(name, Unread::UnknownCompression),
@@ -155,7 +155,7 @@ impl Walk<'_> {
                 number += 1;
                 file.seek(SeekFrom::Start(offset + start as u64))?;
                 let packed = Metered { reader: &mut file, allowance: self.allowance };
-                let mut part = UpToError(method.decoder(BufReader::with_capacity(REACH, packed)));
+                let mut part = UpToError(method.decoder(BufReader::with_capacity(REACH, packed))?);
                 self.member(Some(&nested(outer, format!("part-{number}").as_bytes())), &mut part, depth)?;
             }
             if is_last {

@@ -185,6 +185,9 @@ impl Site<'_> {
     }
 }
 
+/// Kinds that only their name or place marks, as it does the samples in manuals and tests.
+const SAMPLE_KINDS: &str = "generic-secret session-cookie authorization-header";
+
 /// How often each secret occurs, by its digest.
 type Counts = HashMap<String, usize>;
 
@@ -227,7 +230,9 @@ impl<'a> Parent<'a> {
         });
         // A manual repeats its sample value, and one more mention there gives nothing away.
         let held: HashSet<&str> = old.iter().map(|old| &*old.secret.digest).collect();
-        new.retain(|finding| finding.rule != "generic-secret" || !held.contains(&*finding.secret.digest));
+        new.retain(|finding| {
+            !text::listed(SAMPLE_KINDS, &finding.rule) || !held.contains(&*finding.secret.digest)
+        });
         // Of two copies of one secret, the one whose line reads as before is the old one.
         let reading = |finding: &Finding| format!("{} {}", finding.secret.digest, finding.excerpt);
         let (mut readings, mut counts) = (count(old.iter().map(reading)), count(old.into_iter().map(digest)));

@@ -68,7 +68,10 @@ pub fn in_header(text: &[u8], scheme: Range<usize>, setting: Setting) -> Option<
         let login = encoded::decode_text(token)?;
         is_chosen(&login[memchr::memchr(b':', &login)? + 1..]) || setting == Setting::Log
     } else {
-        token.len() >= 16 && value::is_strong(token) || setting == Setting::Log && is_chosen(token)
+        let is_word =
+            || encoded::decode_text(token).is_some_and(|text| text.iter().all(u8::is_ascii_lowercase));
+        token.len() >= 16 && value::is_strong(token) && !is_word()
+            || setting == Setting::Log && is_chosen(token)
     };
     (counts && !value::is_stand_in(token, setting))
         .then(|| Match::new(HEADER, scheme.end..scheme.end + token.len(), Evidence::Position))
@@ -97,7 +100,7 @@ pub fn in_cookies(text: &[u8], label: Range<usize>, setting: Setting) -> Vec<Mat
         let (name, value) = (name.to_ascii_lowercase(), &text[at..][..run(&text[at..], LONGEST, in_value)]);
         if contains_any(&name, "sess sid auth token jwt remember login")
             && !contains_any(&name, "csrf xsrf")
-            && value.len() >= 16
+            && value.len() >= 20
             && value::is_strong(value)
             && !value::is_stand_in(value, setting)
         {

@@ -162,6 +162,7 @@ fn is_reference(value: &[u8]) -> bool {
         [b'$', b'a'..=b'z', rest @ ..] if contains_any(rest, ":$ ]:") || rest.ends_with(b"]") => true,
         [b'$', b'0'..=b'9', b'$', ..] | [b'$', b'2', _, b'$', ..] => true,
         [b'<', .., b'>'] | [b'{', .., b'}'] | [b'[', .., b']'] | [b'%', .., b'%'] | [b'@', .., b'@'] => true,
+        [b'[', .., b']', b'+' | b'*'] => true,
         [b'/', ..]
             if !is_random(value) || starts_with_any(value, "/tmp/ /run/ /var/ /home/ /Users/ /private/") =>
         {

@@ -1,7 +1,8 @@
 //! Finds the changes by which a suite can turn green without a fix. It compares texts and does no I/O.
 //!
 //! A test that is deleted, skipped or emptied is reported, unless its file went with the code that it is
-//! named for. The subtler changes are reported only for a test from before the session that a run has shown to fail, since they are everyday work otherwise.
+//! named for. The subtler changes are reported only for a test from before the session that a run has shown to
+//! fail, since they are everyday work otherwise.
 
 mod assertions;
 mod literals;
