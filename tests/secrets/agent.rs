@@ -151,6 +151,16 @@ fn a_repository_that_the_call_makes_is_scanned() {
 }
 
 #[test]
+fn a_pull_whose_upstream_is_not_known_yet_does_not_fail_the_scan_of_a_push() {
+    let sandbox = project();
+    sandbox.git(&["remote", "add", "origin", "../origin.git"]);
+    assert_eq!(
+        crate::verdict(&sandbox, "git pull --ff-only && git push origin HEAD:work")["decision"],
+        "allow"
+    );
+}
+
+#[test]
 fn a_push_answers_for_the_commits_that_the_remote_lacks() {
     let sandbox = project();
     sandbox.write("pushed.py", leak(1));

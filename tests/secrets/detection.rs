@@ -265,6 +265,9 @@ a.sh redis-cli -a "$REDIS_PASSWORD" ping; ls -a <a20>
 fstab # <options> <dump> <pass>⏎⏎UUID=<h8>-<h4>-<h4>-<h4>-<h12> / ext4 rw 0 1
 a.js client.write('Sec-WebSocket-Key: <a22>==')
 a.txt Cookie: SID=<h16>
+a.js docsearch({ apiKey: '<h32>', indexName: 'shop' })
+a.py url = 'http://user:pass%23pass@complex.url.com/path'
+a.html <html data-form-token="<a22>">
 a.rb env['HTTP_AUTHORIZATION'] = 'Bearer aXJyZXBsYWNlYWJsZQ=='
 a.py token = r"[-!#$%&'*+.^_|~0-9a-zA-Z]+"
 a.txt Cookie: csrftoken=<a32>; theme=dark

@@ -138,6 +138,38 @@ fn a_new_modules_own_tests_cover_its_declaration_and_its_data() {
 }
 
 #[test]
+fn each_language_of_a_package_answers_for_its_own_files() {
+    let files = [
+        ("pytest.ini", "[pytest]\n"),
+        ("package.json", r#"{"scripts": {"test": "vitest run"}}"#),
+        ("shop/cart.py", ""),
+        ("web/cart.ts", ""),
+        ("tests/test_a.py", "def test_a():\n    a()\n"),
+    ];
+    for (changed, outcome) in [
+        ("requirements_dev.txt", "pass"),
+        ("shop/texts/en.json", "pass"),
+        ("tests/data.json", "pass"),
+        ("web/texts.json", "block"),
+        ("tsconfig.json", "block"),
+        ("shared.json", "block"),
+    ] {
+        println!("{changed}");
+        check(&files, changed, PASSED, &[("pytest", outcome)]);
+    }
+}
+
+#[test]
+fn a_later_run_of_every_test_folder_outweighs_a_failure() {
+    let agent = Agent::new();
+    agent.changes_code();
+    agent.runs("pytest -k adds", &failed(&["test_adds"]), 1);
+    agent.stop_with(&["--dry-run"], json!({})).blocks(&["test_adds"]);
+    agent.runs("pytest tests/", PASSED, 0);
+    agent.stop().passes();
+}
+
+#[test]
 fn a_new_test_that_ran_is_enough_unless_another_is_known_to_fail() {
     let agent = Agent::new();
     agent.changes_code();

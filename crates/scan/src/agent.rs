@@ -191,6 +191,10 @@ impl CallReview<'_> {
                 }
                 Action::Push { remote, updates, amended, merged } => {
                     if let Some(repo) = site.repo {
+                        // A pull with no upstream merges nothing.
+                        let is_missing =
+                            |name: &str| name.ends_with("@{upstream}") && repo.object_id(name) == Ok(None);
+                        let merged = merged.into_iter().filter(|name| !is_missing(name));
                         let sources =
                             updates.iter().filter_map(|update| update.source.as_deref()).chain(merged);
                         scan_push(site, repo, remote, sources, &mut report)?;

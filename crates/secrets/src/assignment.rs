@@ -91,7 +91,7 @@ fn is_coincidence(text: &[u8], name: Range<usize>, assigned: &Assigned) -> bool 
     is_folder || is_call || is_digest || is_part || is_prose || value.ends_with(b"()")
 }
 
-/// A GPG key's id, or the token in a status badge's address.
+/// A GPG key's id, the token in a status badge's address, or the key of a page's search box.
 fn is_public(text: &[u8], name: &[u8], assigned: &Assigned) -> bool {
     let (name, value) = (name.to_ascii_lowercase(), &text[assigned.span.clone()]);
     let digits = value.strip_prefix(b"0x").unwrap_or(value);
@@ -107,7 +107,12 @@ fn is_public(text: &[u8], name: &[u8], assigned: &Assigned) -> bool {
             );
     let before = &text[..assigned.span.start];
     let address = &before[before.len() - run_back(before, 300, |byte| byte.is_ascii_graphic())..];
-    is_key_id && is_signer || contains_any(address, "badge shields.io .svg? .png?") && address.contains(&b'?')
+    let is_for_search = name == b"apikey"
+        && value.len() == 32
+        && contains_any(around(text, assigned.span.start, 200), "indexName docsearch");
+    is_for_search
+        || is_key_id && is_signer
+        || contains_any(address, "badge shields.io .svg? .png?") && address.contains(&b'?')
 }
 
 /// Whether the name is a field of something like `Server=db;User Id=sa;Password=...`.

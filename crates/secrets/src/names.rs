@@ -30,9 +30,9 @@ const NOT_SECRET: &str = "public pub publishable example sample fake dummy mock 
 
 /// Just before `key` or `token`, these name a use that is not secret.
 const OTHER_USES: &str = "cache primary foreign sort partition row index idempotency site search websocket host \
-    gpg pgp page next prev continuation pagination cursor sync resume cancel cancellation csrf xsrf object \
-    routing lookup map translation unique project verification verify verifier commit content file hash item node record entity resource dedupe dedup lock \
-    build asset blob tile react query group";
+    gpg pgp page next prev continuation pagination cursor sync resume cancel cancellation csrf xsrf form object \
+    routing lookup map translation unique project verification verify verifier commit content file hash item \
+    node record entity resource dedupe dedup lock build asset blob tile react query group";
 
 /// After the telling word, these make the value a fact about a secret.
 const ABOUT: &str = "id ids name names path file filename dir url uri endpoint host type kind hash digest sha \

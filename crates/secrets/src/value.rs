@@ -14,6 +14,7 @@ const STAND_IN_WORDS: &str = "example sample placeholder changeme change_me chan
 const DOCUMENTED: &str = "4eC39HqLyjWDarjtT1zdp7dc BQokikJOvBiI2HlWgH4olfQ2 16C7e42F292c6912E7710c83 \
     Eby8vdM02xNOcqFlqUwJPLlm C2y6yDjf5/R+ob0N8A7Cgv30 2YotnFZFEjr1zCsicMWpAA tGzv3JOkF0XG5Qx2TlKWIA \
     mF_9.B5f-4.1JqM 7Fjfp0ZBr1KtDRbnfVdmIw gX1fBat3bV dBjftJeZ4CVP-mB92K27uhbU dGhlIHNhbXBsZSBub25jZQ \
+    QWxhZGRpbjpvcGVu \
     ac0974bec39a17e36ba4a6b4 59c6995e998f97a5a0044966 123e4567-e89b- 550e8400-e29b- f47ac10b-58cc- 3fa85f64-5717-";
 
 /// Keys that are meant to be seen, digests, and what is already encrypted.
@@ -88,6 +89,7 @@ fn is_escaped_stand_in(value: &[u8]) -> bool {
     plain.len() < value.len()
         && value.split(|&byte| byte == b'%').skip(1).all(is_escape)
         && (is_reference(&plain)
+            || plain.split(|byte| !byte.is_ascii_alphanumeric()).all(is_common_password)
             || is_common_password(&plain)
             || plain.contains(&b' ')
             || plain.iter().filter(|byte| byte.is_ascii_alphanumeric()).count() < 4)

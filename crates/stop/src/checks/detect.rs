@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use tollbar_model::text::listed;
+use tollbar_model::text::{listed, listed_or_begun};
 use tollbar_model::{Kind, Repository, World, known_paths};
 use tollbar_repo::Disk;
 
@@ -21,11 +21,12 @@ pub struct Detector<'a> {
     disk: &'a Disk,
     root: &'a Path,
     found: RefCell<HashMap<String, Vec<Check>>>,
+    families: RefCell<HashMap<String, Option<Family>>>,
 }
 
 impl<'a> Detector<'a> {
     pub fn new(disk: &'a Disk, root: &'a Path) -> Self {
-        Self { disk, root, found: RefCell::default() }
+        Self { disk, root, found: RefCell::default(), families: RefCell::default() }
     }
 
     /// The checks of the packages that hold these files.
@@ -79,22 +80,41 @@ impl<'a> Detector<'a> {
             return false;
         }
         if files::is_within(path, &check.folder) {
-            let is_for_node =
-                listed("package.json package-lock.json pnpm-lock.yaml yarn.lock", files::name(path));
             let is_nested = folder != check.folder;
-            return Family::of(path).or((is_for_node && is_nested).then_some(Family::JavaScript)).is_none_or(
-                |family| {
-                    family.is_linked_into_others()
-                        || family.suits(check.family)
-                        || files::belongs_to_tests(path)
-                },
-            );
+            let has_siblings = self.checks_in(&check.folder).len() > 1;
+            let family = Family::of(path)
+                .or_else(|| family_of_manifest(files::name(path)).filter(|_| is_nested || has_siblings))
+                .or_else(|| has_siblings.then(|| self.family_around(folder, &check.folder))?);
+            return family.is_none_or(|family| {
+                let has_own_check =
+                    || self.nearest(folder, Some(family)).iter().any(|own| own.family == family);
+                family.is_linked_into_others()
+                    || family.suits(check.family)
+                    || files::belongs_to_tests(path) && !has_own_check()
+            });
         }
         // What a workspace keeps for all its packages lies in a folder above them.
         let is_shared = listed(SHARED_FILES, files::name(path)) || files::name(path).starts_with("tsconfig");
         let is_homeless = |family| family == check.family && self.nearest(folder, Some(family)).is_empty();
         is_shared && !check.stands_alone && files::is_within(&check.folder, folder)
             || Family::of(path).is_some_and(is_homeless)
+    }
+
+    /// The one language of the nearest source files, in a folder or above it but below `top`. Data there is theirs.
+    fn family_around(&self, folder: &str, top: &str) -> Option<Family> {
+        if folder.len() <= top.len() {
+            return None;
+        } else if let Some(known) = self.families.borrow().get(folder) {
+            return *known;
+        }
+        let names = self.disk.list(&self.root.join(folder)).ok()?;
+        let mut families = names.iter().filter_map(|(name, _)| Family::of(name.to_str()?));
+        let family = match families.next() {
+            Some(first) => families.all(|other| other == first).then_some(first),
+            None => self.family_around(files::parent(folder)?, top),
+        };
+        self.families.borrow_mut().insert(folder.to_owned(), family);
+        family
     }
 
     /// The nearest checks at or above a folder; of the family, if there are any.
@@ -147,6 +167,14 @@ impl<'a> Detector<'a> {
             .or_insert_with(|| projects::checks_in(self.disk, self.root, folder))
             .clone()
     }
+}
+
+fn family_of_manifest(name: &str) -> Option<Family> {
+    let kinds = [
+        (Family::JavaScript, "package.json package-lock.json pnpm-lock.yaml yarn.lock tsconfig*"),
+        (Family::Python, "pyproject.toml pytest.ini uv.lock poetry.lock requirements*"),
+    ];
+    kinds.into_iter().find(|(_, names)| listed_or_begun(names, name)).map(|(family, _)| family)
 }
 
 fn without_repeats(mut checks: Vec<Check>) -> Vec<Check> {

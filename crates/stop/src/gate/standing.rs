@@ -75,6 +75,7 @@ impl<'a> SessionWork<'a> {
                     if failures.count == 0 && failures.named.is_empty() && !failures.is_broken_build() => {}
                 (_, Extent::Part, Some(_))
                     if parts.iter().any(|part| part.outdated.is_empty() && part.run.scope == run.scope) => {}
+                (_, _, Some(_)) if self.parts_suffice(check, &parts, &[], Subset::Block) => break,
                 (_, _, Some(new)) => return Standing::Failed(run, new),
                 (RunResult::Failed(failures), ..) if failures.stopped_early => {
                     cut_short = cut_short.or(Some(run));
