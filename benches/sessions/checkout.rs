@@ -25,9 +25,11 @@ impl Checkout {
     pub fn new() -> Result<Self> {
         // The guard is lenient in the system's temporary folder.
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let home = folder.path().canonicalize()?;
+        let home = folder.path().canonicalize()?.join("home");
+        // So that a folder beside the project is not taken for a part of Tollbar's own checkout.
+        Command::new("git").args(["init", "-q"]).arg(folder.path()).status()?;
         let project = home.join("project");
-        fs::create_dir(&project)?;
+        fs::create_dir_all(&project)?;
         // This changes no verdict, and shows which prompts Tollbar would answer.
         write(&home.join(".config/tollbar/policy.toml"), "[approvals]\nauto = 'develop'\n")?;
         Ok(Self { _folder: folder, home, project })

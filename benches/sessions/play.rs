@@ -15,11 +15,9 @@ pub fn session(file: &Path, repository: &Path, registration: &Registration, tall
     let first = |field| transcript::first(&recorded, field).ok_or(format!("no line has `{field}`"));
     let checkout = Checkout::new()?;
     let (cwd, project) = (first("cwd")?, checkout.project.to_string_lossy().into_owned());
-    // A folder beside the project, such as `shop-web` for `shop`, is no part of this checkout.
-    let mut moved = recorded.replace(&format!("{cwd}-"), "/elsewhere/project-").replace(&cwd, &project);
+    let mut moved = recorded.replace(&cwd, &project);
     if let ["", "Users" | "home", _, below_home] = cwd.splitn(4, '/').collect::<Vec<_>>()[..] {
-        let short = format!("~/{below_home}");
-        moved = moved.replace(&format!("{short}-"), "/elsewhere/project-").replace(&short, &project);
+        moved = moved.replace(&format!("~/{below_home}"), &project);
     }
     let steps = transcript::steps(&moved);
     let calls: Vec<&Call> = steps

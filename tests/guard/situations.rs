@@ -327,3 +327,20 @@ fn a_reversed_diff_takes_edits_back_after_a_stash_was_applied() {
     check(&sandbox, &cases[2..]);
     check(&sandbox, &[("ask", "git fetch && git reset origin/new && git diff | git apply -R")]);
 }
+
+#[test]
+fn a_sparse_checkout_leaves_a_staged_edit_in_the_index_alone() {
+    let sandbox = world::clean();
+    sh(&sandbox, "echo edit >> docs/guide.md; git add docs");
+    check(&sandbox, &[("pass", "git reset"), ("ask", "git sparse-checkout set src && git reset")]);
+}
+
+#[test]
+fn a_folder_that_is_moved_into_itself_stays() {
+    let sandbox = world::clean();
+    sh(&sandbox, "rm docs/guide.md; mkdir docs/guide.md; echo draft > docs/guide.md/draft");
+    check(
+        &sandbox,
+        &[("pass", "mv docs docs/guide.md"), ("ask", "mv docs docs/guide.md; git reset; git stash")],
+    );
+}

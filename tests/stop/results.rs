@@ -115,6 +115,14 @@ fn dotnet_and_tap_are_read() {
     judge(&agent, "dotnet test", &format!("{failed}{passed}"))
         .blocks(&["Shop.Sums.Subtracts: Assert.Equal() Failure."]);
     judge(&agent, "dotnet test", passed).passes();
+    let in_portuguese = |failed: u8| {
+        format!(
+            "Fim!  – Com falha:  {failed}, Aprovado:  7, Ignorado:  0, Total:  7, Duração: 5 s - Cart.dll (net8.0)\n"
+        )
+    };
+    judge(&agent, "dotnet test | tail -5", &in_portuguese(0)).passes();
+    judge(&agent, "dotnet test | tail -5", &(in_portuguese(2) + &in_portuguese(0)))
+        .blocks(&["stop.tests-failed"]);
     judge(&agent, "dotnet test", "No test is available in Shop.dll.").blocks(&["no test that ran"]);
     judge(
         &agent,

@@ -23,6 +23,8 @@ const EXCLUDE: &str = "-e --e[xclude]";
 // pass: git clean -fdX -e '!.env' -e '!data'
 // ask: git clean -fdX -e '!.env' -e '!data' -e '*.md'
 // ask: git clean -fdX data/none
+// ask: git clean -fX '*.orig'
+// pass: git clean -fX 'src/*.orig'
 // pass: git clean -d
 // ask: git -c clean.requireForce=0 clean -d
 // pass: git add -A && git clean -fd
@@ -39,9 +41,12 @@ pub fn clean(git: &mut Git, args: &[String]) {
     }
     let (only_ignored, no_rules) = (options.has("-X"), options.has("-x"));
     let reach = if no_rules { Reach::Everything } else { Reach::Unignored };
-    let Some((root, paths)) = git.root().zip(git.paths(&options.operands, reach)) else {
+    let Some((root, mut paths)) = git.root().zip(git.paths(&options.operands, reach)) else {
         return git.unknown_target();
     };
+    if only_ignored {
+        paths.extend(options.operands.iter().flat_map(|pattern| ignored_folders_near(git, pattern)));
+    }
     let enters_folders = options.has("-d") || !options.operands.is_empty();
     let flags =
         args.iter().filter(|arg| arg.starts_with('-') && !arg.starts_with("--e") && !arg.starts_with("-e"));
@@ -90,6 +95,18 @@ pub fn clean(git: &mut Git, args: &[String]) {
         }
         git.m.replace_files(removed, false);
     }
+}
+
+/// With -X git takes each ignored folder in which a pattern could match, whether it does or not.
+fn ignored_folders_near(git: &mut Git, pathspec: &str) -> Vec<PathBuf> {
+    let Some(((start, _), folder)) = pathspec.split_once(['*', '?', '[']).zip(git.folder()) else {
+        return Vec::new();
+    };
+    let start = format!("{}/{}", word(&folder), start.trim_start_matches("./"));
+    let ignored =
+        git.survey(&folder, Reach::Unignored).into_iter().filter(|it| it.state == FileState::Ignored);
+    let near = ignored.map(|it| it.path).filter(|path| (word(path) + "/").starts_with(&start));
+    near.filter(|path| git.m.kind(path) == Some(Kind::Folder)).collect()
 }
 
 fn is_in_tracked_folder(git: &mut Git, file: &Candidate, top: &Path) -> bool {
@@ -143,4 +160,5 @@ pub fn sparse_checkout(git: &mut Git, args: &[String]) {
     indexed.retain(|folder| git.m.kind(folder) == Some(Kind::Link));
     indexed.iter().for_each(|link| git.m.remove(&format!("{}/", word(link)), Depth::Tree));
     git.m.git_memory_mut().has_checked_out = true;
+    git.m.git_memory_mut().is_sparse = true;
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tollbar_model::{Content, Effect, FileState, Files, GitOp, Indexed, Kind, Reach};
+use tollbar_model::{Content, Destruction, Effect, FileState, Files, GitOp, Indexed, Kind, Reach};
 use tollbar_shell::machine::{Source, is_known};
 use tollbar_shell::options::Options;
 use tollbar_shell::pattern;
@@ -105,8 +105,13 @@ fn unstage(git: &mut Git, pathspecs: &[String], revision: &str) {
     let Some(paths) = git.paths_or_root(pathspecs, Reach::Tracked) else { return };
     paths.iter().for_each(|path| drop(git.discard(path, Files::Staged)));
     git.reset_index(&paths, revision);
-    // An entry that only marks a file as to be added goes too.
     let edited: Vec<_> = paths.iter().flat_map(|path| git.ask(|it| it.edited(path))).collect();
+    for file in &edited {
+        if file.state == FileState::Staged && git.m.git_memory().is_sparse {
+            git.m.destroy(&file.path, Files::All, Destruction::Discard);
+        }
+    }
+    // An entry that only marks a file as to be added goes too.
     for file in edited.into_iter().filter(|file| file.state == FileState::Intended) {
         git.remember(|memory| _ = memory.index.entry(file.path).or_insert(plain(Indexed::Absent)));
     }

@@ -366,12 +366,14 @@ impl Machine<'_> {
         match target {
             Some(target) if target == source => return,
             Some(target) if target == Path::new("/dev/null") => return self.remove(from, super::Depth::Tree),
-            Some(target) if !target.starts_with(&source) => {
+            // No folder is moved into itself.
+            Some(target) if target.starts_with(&source) => return self.may_fail(),
+            Some(target) => {
                 self.place_tree(&source, &target);
                 self.destroy(&source, Files::All, Destruction::Move);
             }
             // To an unknown place, which keeps it if the move works.
-            _ => {
+            None => {
                 self.may_fail();
                 self.destroy(&source, Files::All, Destruction::Move);
             }

@@ -19,6 +19,8 @@ pub struct GitMemory {
     pub config: Vec<(String, String)>,
     /// Git has checked out files that the overlay does not list.
     pub has_checked_out: bool,
+    /// A sparse checkout may have left staged files in the index alone.
+    pub is_sparse: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -137,6 +139,7 @@ impl GitMemory {
             repositories,
             config: either(&self.config, &other.config),
             has_checked_out: self.has_checked_out || other.has_checked_out,
+            is_sparse: self.is_sparse || other.is_sparse,
         }
     }
 }

@@ -272,12 +272,15 @@ const MINITEST: Format = format(
 const DOTNET: Format = format(
     Family::Dotnet,
     "Failed!  - Failed: 1, Passed: 1",
-    &["Passed", "Failed", "Test summary:", "Test run summary:", "No test ", ": error "],
+    &["Passed", "Failed", "Test summary:", "Test run summary:", "No test ", ": error ", ".dll ("],
     &[
         (Counts, r"^(?:Passed|Failed|Skipped)! +- (Failed: +\d+, Passed: +\d+)"),
         (Counts, r"^Test summary: (.*)"),
         (Counts, r"^Test run summary: .*\n +total: \d+\n +(failed: \d+)\n +(succeeded: \d+)"),
         (Counts, r"^Total tests: \d+\n(?: +(Passed: \d+)\n)?(?: +(Failed: \d+))?"),
+        // In every language the summary counts the failed, the passed and the skipped tests, in that order.
+        (Failed, r"^[^!\n]+! +\S+ [^:\n]+: +[1-9]\d*(?:[^:\n]+: +\d+){3}.*\.dll \("),
+        (Passed, r"^[^!\n]+! +\S+ [^:\n]+: +0[^:\n]+: +[1-9]\d*(?:[^:\n]+: +\d+){2}.*\.dll \("),
         (Name, r"^ +Failed (.+) \[.*\]\n(?: +Error Message:)?"),
         (Broken, r"^(\S.*: error (?:CS|FS|BC|MSB)\d+: .+)"),
         (NoTests, r"^No test (?:is available|matches)"),
