@@ -20,8 +20,14 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - run: rustup update stable --no-self-update
-      # On Linux the programs hold their C library, so they start sooner and run on any distribution.
-      - run: pipx run maturin build --out dist ${{ runner.os == 'Linux' && '-- -C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs' || '' }}
+      - if: runner.os != 'Linux'
+        run: pipx run maturin build --out dist
+      - if: runner.os == 'Linux'
+        # The programs hold their C library, so they start sooner and run on any distribution.
+        run: |
+          rustup component add llvm-tools
+          pipx run maturin build --out dist --pgo -- -C target-feature=+crt-static \
+            -C link-arg=-Wl,-z,pack-relative-relocs,-z,keep-text-section-prefix
       - name: Try the programs
         run: |
           pipx install dist/*.whl
