@@ -43,7 +43,9 @@ def train(home: Path) -> None:
     environment = {"HOME": str(home), "PATH": os.environ["PATH"], "LLVM_PROFILE_FILE": profile}
 
     def run(*words: str, stdin: str = "") -> None:
-        ran = subprocess.run(words, input=stdin, text=True, cwd=project, env=environment, capture_output=True)
+        ran = subprocess.run(
+            words, input=stdin, text=True, cwd=project, env=environment, capture_output=True, check=False
+        )
         # A hook that refuses a call exits with 2.
         if words[0] != "pre-tool-use" or ran.returncode != 2:
             ran.check_returncode()
