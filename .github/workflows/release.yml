@@ -26,7 +26,7 @@ jobs:
         # The programs hold their C library, so they start sooner and run on any distribution.
         run: |
           rustup component add llvm-tools
-          pipx run maturin build --out dist --pgo -- -C target-feature=+crt-static \
+          pipx run maturin build --out dist --pgo --interpreter python3 -- -C target-feature=+crt-static \
             -C link-arg=-Wl,-z,pack-relative-relocs,-z,keep-text-section-prefix
       - name: Try the programs
         run: |

@@ -61,8 +61,8 @@ impl Compression {
         }
     }
 
-    pub fn decoder<'a>(self, packed: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
-        Ok(match self {
+    pub fn decoder<'a>(self, packed: impl BufRead + 'a) -> io::Result<impl Read + 'a> {
+        let decoder: Box<dyn Read> = match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
             Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
             Self::Zstd => Box::new(Frames { current: None, rest: Some(packed) }),
@@ -70,7 +70,18 @@ impl Compression {
             Self::Lzma => Box::new(lzma_rust2::LzmaReader::new_mem_limit(packed, XZ_KILOBYTES, None)?),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
             Self::Lz4 => Box::new(Joined(lz4_flex::frame::FrameDecoder::new(packed))),
-        })
+        };
+        Ok(Fused(Some(decoder)))
+    }
+}
+
+/// Keeps failing after an error. A decoder that is asked again may never return.
+struct Fused<R>(Option<R>);
+
+impl<R: Read> Read for Fused<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let decoder = self.0.as_mut().ok_or(io::ErrorKind::InvalidData)?;
+        decoder.read(buffer).inspect_err(|_| self.0 = None)
     }
 }
 
