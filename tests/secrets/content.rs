@@ -97,6 +97,18 @@ open('a.pdf', 'wb').write(b'%PDF-1.4\n' + part(b'Image', bytes(200 << 20)) + par
 }
 
 #[test]
+fn a_payload_that_is_damaged_anywhere_is_read_to_an_end() {
+    let sandbox = project();
+    python(
+        &sandbox,
+        r"data = lzma.compress(b'some text, and then some more text\n' * 9)
+for at in range(len(data)):
+    for bit in 1, 16: open(f'{at}-{bit}.sh', 'wb').write(b'#!/bin/sh\n\0' + data[:at] + bytes([data[at] ^ bit]) + data[at + 1:])",
+    );
+    check(&sandbox, &["."], &[]);
+}
+
+#[test]
 fn lfs_content_is_read_where_the_clone_has_it() {
     let sandbox = project();
     let id = tollbar_model::digest(leak(1));
