@@ -13,6 +13,8 @@ pub enum Host {
     Png,
     /// A `.deb`, an `.rpm`, or a script with a payload.
     Package,
+    /// A script in front of a zip, such as a Python zipapp or a jar that starts itself.
+    Launcher,
 }
 
 impl Host {
@@ -21,7 +23,10 @@ impl Host {
             [b'%', b'P', b'D', b'F', b'-', ..] => Some(Self::Pdf),
             [0x89, b'P', b'N', b'G', ..] => Some(Self::Png),
             [0xED, 0xAB, 0xEE, 0xDB, ..] => Some(Self::Package),
-            [b'#', b'!', ..] if memchr(0, head).is_some() => Some(Self::Package),
+            [b'#', b'!', ..] => match memmem::find(&head[..memchr(0, head)?], b"PK\x03\x04") {
+                Some(_) => Some(Self::Launcher),
+                None => Some(Self::Package),
+            },
             _ => head.starts_with(b"!<arch>\ndebian-binary").then_some(Self::Package),
         }
     }
@@ -41,6 +46,7 @@ impl Host {
                         .filter_map(|at| past_nul(bytes, past_nul(bytes, past_nul(bytes, at)? + 2)?)),
                 )
                 .collect(),
+            Self::Launcher => Vec::new(),
             Self::Package => {
                 let starts = memchr3_iter(0x1F, 0x28, 0xFD, bytes);
                 return starts.filter_map(|at| Some((at, Compression::of(&bytes[at..])?))).collect();

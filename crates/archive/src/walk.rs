@@ -146,6 +146,9 @@ impl Walk<'_> {
         let mut window = Vec::new();
         fill(&mut window, &mut file)?;
         self.visitor.content(outer, window.clone(), &mut file)?;
+        if matches!(host, Host::Launcher) {
+            return file.rewind().and_then(|()| self.zip(outer, &mut file, depth));
+        }
         // Windows overlap, and each answers for the parts that start past the one before it.
         let (mut offset, mut own_from, mut number) = (0, 0, 0);
         loop {

@@ -1,10 +1,11 @@
 //! Whether a file, an archive or a folder holds a secret.
 
+use std::cell::LazyCell;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tollbar_archive::{Unread, Visitor, fill, unpacked_name, walk};
-use tollbar_model::known_paths::is_cache;
+use tollbar_model::known_paths::{is_cache, is_output_name};
 use tollbar_model::limits::secrets::WINDOW_BYTES;
 use tollbar_model::text::{decode, listed};
 use tollbar_model::{Answer, Kind, Unanswered};
@@ -14,6 +15,9 @@ use crate::Watch;
 use crate::limits::{SENT_BYTES, SENT_FILES};
 use crate::sources::is_source;
 use crate::watch::{Sighting, describe};
+
+/// No one writes a longer line by hand.
+const MINIFIED_LINE: usize = 1_000;
 
 /// What is left of the limits for one call.
 pub struct Allowance {
@@ -35,7 +39,7 @@ pub struct Held {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Committed,
-    /// Not the value of one of the project's variables, and among many files. Releases bundle other people's sample keys.
+    /// Among many files, and in none of the project's variables. Releases bundle other people's sample keys.
     Bundled,
     Private,
 }
@@ -121,8 +125,9 @@ impl<'a> Search<'a> {
         let mut secrets: Vec<_> = sightings.map(|found| found.secret).collect();
         if is_bundled {
             let is_foreign = member.is_some() && is_installed(&name);
+            let is_built = LazyCell::new(|| is_built_for_browsers(&name, content));
             secrets.retain(|secret| {
-                !is_foreign && (secret.kind != "generic-secret" || !is_for_browsers(&name))
+                !is_foreign && (secret.kind != "generic-secret" || !*is_built)
                     || known().all().iter().any(|known| known.id == secret.id)
             });
         }
@@ -147,9 +152,11 @@ impl<'a> Search<'a> {
 }
 
 /// Bundles and reports are full of public keys under secret-sounding names, so a name alone is no evidence.
-fn is_for_browsers(file: &Path) -> bool {
-    let ending = file.extension().unwrap_or_default().to_string_lossy();
-    listed("js mjs cjs map html htm css rsc", &ending) && !is_source(file)
+fn is_built_for_browsers(file: &Path, content: &[u8]) -> bool {
+    let is_minified = || content.split(|&byte| byte == b'\n').any(|line| line.len() > MINIFIED_LINE);
+    listed("js mjs cjs map html htm css rsc", &file.extension().unwrap_or_default().to_string_lossy())
+        && !is_source(file)
+        && (file.ancestors().skip(1).any(is_output_name) || is_minified())
 }
 
 fn is_installed(member: &Path) -> bool {

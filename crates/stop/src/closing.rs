@@ -105,25 +105,24 @@ impl<'a> ClosingMessage<'a> {
         });
         let choices = lead.map_or(&[][..], |range| &lines[range]);
         let offers_choice = choices.first().is_some_and(|lead| pattern(OFFERS).is_match(lead.as_bytes()));
-        offers_choice
-            || lines.last().into_iter().chain(choices.first()).any(|line| {
-                let prose: String = line.split('`').step_by(2).collect::<String>().to_lowercase();
-                prose.rsplit_once(['?', '？']).is_some_and(|(question, rest)| {
-                    let rest = rest.trim_start_matches(['*', '_', ')', '"', '”']);
-                    let sentence = question.rsplit(". ").next().unwrap_or(question);
-                    let is_for_the_person = [" you ", "should i ", "shall i ", "want me "]
-                        .iter()
-                        .any(|words| sentence.contains(words));
-                    let is_remark = is_for_the_person && rest.starts_with(' ')
-                        || rest.starts_with(" (")
-                        || [" if ", " let me know", " please", " otherwise", " i can", " i'll", " i will"]
-                            .iter()
-                            .any(|start| rest.starts_with(start));
-                    (rest.is_empty() || is_remark)
-                        && !COURTESIES.iter().any(|courtesy| question.contains(courtesy))
-                })
-            })
+        offers_choice || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
     }
+}
+
+fn ends_in_question(line: &str) -> bool {
+    let prose: String = line.split('`').step_by(2).collect::<String>().to_lowercase();
+    prose.rsplit_once(['?', '？']).is_some_and(|(question, rest)| {
+        let rest = rest.trim_start_matches(['*', '_', ')', '"', '”']);
+        let sentence = question.rsplit(". ").next().unwrap_or(question);
+        let is_for_the_person =
+            [" you ", "should i ", "shall i ", "want me "].iter().any(|words| sentence.contains(words));
+        let is_remark = is_for_the_person && rest.starts_with(' ')
+            || rest.starts_with(" (")
+            || [" if ", " let me know", " please", " otherwise", " i can", " i'll", " i will"]
+                .iter()
+                .any(|start| rest.starts_with(start));
+        (rest.is_empty() || is_remark) && !COURTESIES.iter().any(|courtesy| question.contains(courtesy))
+    })
 }
 
 fn is_choice(line: &str) -> bool {
