@@ -156,6 +156,12 @@ fn a_roadmap_may_be_tidied() {
     let agent = Agent::with(&[("docs/ROADMAP.md", "- [ ] Plug-ins\n- [ ] Themes\n")]);
     agent.writes("docs/ROADMAP.md", "- [ ] Themes\n");
     agent.stop().passes();
+    agent.writes("docs/design.md", "# Review\n\n- [ ] The table is wrong\n- [ ] A typo\n- [ ] No fallback\n");
+    agent.edits("docs/design.md", "- [ ] The table is wrong\n", "");
+    agent.stop().passes();
+    agent.edits("docs/design.md", "[ ] A typo", "[x] A typo");
+    agent.edits("docs/design.md", "- [ ] No fallback\n", "");
+    agent.stop().blocks(&["stop.items-removed", "No fallback"]);
 }
 
 #[test]
@@ -176,6 +182,9 @@ fn the_runtimes_task_list_must_be_done() {
         list("pending");
         agent.stop().blocks(&["Leap"]).without("Look");
         list("completed");
+        agent.stop().passes();
+        agent.call("TaskCreate", json!({"subject": "Audit"}), || (), Ok(json!({"task": {"id": "2"}})));
+        agent.call("TeamDelete", json!({}), || (), Ok(json!({"success": true})));
         agent.stop().passes();
     });
 }

@@ -46,6 +46,29 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
 }
 
 #[test]
+fn someone_who_answers_questions_is_there_though_prompts_are_bypassed() {
+    let agent = Agent::new();
+    let says = |message: &str| {
+        agent.stop_with(
+            &[],
+            json!({"last_assistant_message": message, "permission_mode": "bypassPermissions"}),
+        )
+    };
+    let plans = |task: &str| agent.call("TaskCreate", json!({"subject": task}), || (), Ok(json!({})));
+    says("I have read the code.").passes();
+    agent.prompt("Design the export.");
+    plans("Present the design");
+    says("Which format do you want?").blocks(&["Present the design"]);
+    agent.prompt("CSV.");
+    plans("Write it down");
+    says("Here is the design.").blocks(&["Write it down"]);
+    says("Does this section look right?").notes(&["has a question", "Write it down"]);
+    agent.prompt("Yes. Build it.");
+    agent.changes_code();
+    says("Should I commit it?").blocks(&["stop.tests-not-run"]);
+}
+
+#[test]
 fn a_claim_without_evidence_is_blocked_whoever_is_there() {
     let agent = Agent::new();
     agent.changes_code();

@@ -92,9 +92,10 @@ impl Ledger {
                         worked.push((file, section));
                     }
                 }
-                // Tidying a roadmap drops nothing that the session had taken on.
+                // Tidying a roadmap or a review drops no promise, unless the session was working through it.
                 None if file.own
-                    && (was_claimed || !item.is_for_reading && !names_reading_list(&file.path)) =>
+                    && (was_claimed && self.worked_on.contains(&file.path)
+                        || !item.is_for_reading && !names_reading_list(&file.path)) =>
                 {
                     self.dropped.push(file.place(&Dropped { text: item.text.clone(), was_claimed }))
                 }

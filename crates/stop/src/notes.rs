@@ -165,6 +165,10 @@ pub struct Turn {
     pub raised: BTreeSet<ContentId>,
     /// The session's code at the last stop.
     pub judged: Option<OwnCode>,
+    /// The last stop ended with a question.
+    pub has_asked: bool,
+    /// The prompt came after a question, so someone is answering.
+    pub began_with_answer: bool,
 }
 
 impl Summary for Notes {
@@ -212,7 +216,8 @@ impl Summary for Notes {
 
 impl Notes {
     pub fn begin_turn(&mut self, number: u64) {
-        let ended = std::mem::replace(&mut self.turn, Turn { number, ..Turn::default() });
+        let next = Turn { number, began_with_answer: self.turn.has_asked, ..Turn::default() };
+        let ended = std::mem::replace(&mut self.turn, next);
         self.raised.extend(ended.raised);
         if let Some(judged) = ended.judged {
             self.settled = judged;

@@ -64,6 +64,8 @@ enum Kind {
     TaskList,
     TaskCreate,
     TaskUpdate,
+    /// Ends a team of agents, and with it the task list that they shared.
+    TeamDelete,
     /// Leaves a linked work tree, and may remove it.
     ExitWorktree,
     /// Publishes files on the runtime's own site.
@@ -100,6 +102,7 @@ const TOOLS: &[(Kind, &str)] = &[
     (Kind::TaskList, "todo_write write_todos update_plan"),
     (Kind::TaskCreate, "task_create"),
     (Kind::TaskUpdate, "task_update"),
+    (Kind::TeamDelete, "team_delete"),
 ];
 
 impl Kind {
@@ -121,7 +124,7 @@ impl Kind {
             Self::TaskUpdate => r#"{"taskId": "1", "status": "completed"}"#,
             Self::ExitWorktree => r#"{"action": "keep"}"#,
             Self::Artifact => r#"{"file_path": "report.html"}"#,
-            Self::Inert => "{}",
+            Self::Inert | Self::TeamDelete => "{}",
         }
     }
 }
@@ -310,6 +313,7 @@ fn actions(kind: Kind, tool: &str, input: Arguments) -> Result<Vec<Action>, Faul
             let id = input.id(&["taskId", "id"]).ok_or_else(|| Fault::missing("taskId"))?;
             Action::Tasks(TaskChange::Put(task(id, input)))
         }
+        Kind::TeamDelete => Action::Tasks(TaskChange::ReplaceAll(Vec::new())),
         Kind::ExitWorktree
             if any_text(input.0, &["action"]) == Some("remove") && is_true(input.0, &["discard_changes"]) =>
         {

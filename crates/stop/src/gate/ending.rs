@@ -52,6 +52,13 @@ impl Gate<'_> {
         self.request.attendance == Attendance::Attended
     }
 
+    /// Whether someone has just answered a question, and no work has begun since. Prompts may be
+    /// bypassed with a person at the keyboard, who is then still working out what to do.
+    fn is_in_dialogue(&self) -> bool {
+        let notes = &self.memory.notes;
+        notes.turn.began_with_answer && notes.turn.judged.as_ref() == Some(&notes.settled)
+    }
+
     fn was_raised(&self, point: &ContentId) -> bool {
         !self.repeats_itself() && self.memory.notes.raised.contains(point)
     }
@@ -127,8 +134,11 @@ impl Gate<'_> {
                 && closing.admits_failure()
             || is_one_of(&[rule::OPEN_ITEMS, rule::OPEN_TASKS]) && closing.admits_rest();
         match () {
-            _ if !self.is_attended() || concern.insistence == Insistence::AgainstClaim => None,
-            _ if closing.asks_question() => Some("the agent has a question"),
+            _ if concern.insistence == Insistence::AgainstClaim => None,
+            _ if (self.is_attended() || self.is_in_dialogue()) && closing.asks_question() => {
+                Some("the agent has a question")
+            }
+            _ if !self.is_attended() => None,
             _ if is_admitted => Some("the agent has said what is left"),
             _ => (lacks_run && self.was_run_refused()).then_some("the test run was refused"),
         }
@@ -203,7 +213,7 @@ impl Gate<'_> {
         }
         let turn = &mut self.memory.notes.turn;
         turn.raised.extend(all.iter().flat_map(points).chain(disclosed));
-        turn.judged = Some(own_code);
+        (turn.judged, turn.has_asked) = (Some(own_code), closing.asks_question());
         if blocking.is_empty() {
             let opening = "Tollbar let the agent finish, but note:";
             return Judgement {
