@@ -190,6 +190,19 @@ fn the_runtimes_task_list_must_be_done() {
 }
 
 #[test]
+fn a_subagent_may_complete_a_task_and_its_own_are_no_promise() {
+    let agent = Agent::new();
+    let by_subagent = |tool: &str, input| {
+        agent.report("PostToolUse", json!({"agent_id": "a1", "tool_name": tool, "tool_input": input}));
+    };
+    agent.call("TaskCreate", json!({"subject": "Greet"}), || (), Ok(json!({"task": {"id": "1"}})));
+    by_subagent("TaskCreate", json!({"subject": "Explore"}));
+    agent.says("Done.").blocks(&["Greet"]).without("Explore");
+    by_subagent("TaskUpdate", json!({"taskId": "1", "status": "completed"}));
+    agent.stop().passes();
+}
+
+#[test]
 fn required_paths_must_hold_something() {
     let agent = Agent::with(&[(".gitignore", "dist/\n")]);
     agent.policy("[stop]\nrequire = [\"dist/report.html\", \"dist/pages\", \"dist/*.pdf\"]\n");

@@ -45,10 +45,13 @@ fn no_test_could_tell_of_these_files() {
 }
 
 #[test]
-fn a_change_of_comments_needs_no_run() {
+fn a_change_of_comments_or_layout_needs_no_run() {
     let files = [
         ("Cargo.toml", "[package]\n"),
         ("go.mod", ""),
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("b.js", "function b() {\n  return f(1, 2).match(/a +/)\n}\n"),
+        ("b.py", "if f(1, (2,)):\n    g()\n    h()\n"),
         ("a.py", "def a():\n    \"\"\"Old.\"\"\"\n    return '# one'  # Old\n"),
         ("a.rs", "/// Old\n/// ```\n/// a(1);\n/// ```\nfn a<'a>() { /* old */\n    \"// one\"\n}\n"),
         ("a.go", "//go:build linux\n// Old\nvar a = `\n// one\n`\n"),
@@ -68,6 +71,13 @@ fn a_change_of_comments_needs_no_run() {
         ("a.go", "// Old\n", "", "pass"),
         ("a.go", "linux", "darwin", "block"),
         ("a.go", "// one", "// two", "block"),
+        ("a.rs", "fn a<'a>() {", "fn a<'a> ()\n{", "pass"),
+        ("b.js", "f(1, 2).", "f(\n    1,\n    2,\n  )\n    .", "pass"),
+        ("b.js", "return ", "return\n", "block"),
+        ("b.js", "a +", "a+", "block"),
+        ("b.py", "f(1, (2,))", "f(\n    1,\n    (2,),\n)", "pass"),
+        ("b.py", "(2,)", "(2)", "block"),
+        ("b.py", "    h()", "h()", "block"),
     ] {
         println!("{path}: {new}");
         let before = agent.read(path);
@@ -439,6 +449,24 @@ fn a_large_suite_may_leave_out_its_slow_tests_where_quick_ones_fit() {
         let agent = large_python_project();
         agent.writes(changed, "draft = 1\n");
         agent.runs(command, PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_run_of_the_folders_that_pytest_is_told_to_search_is_whole() {
+    for (name, settings, outcome) in [
+        ("pyproject.toml", "[tool.pytest.ini_options]\ntestpaths = [\n  'tests',\n]\n", "pass"),
+        ("pytest.ini", "[pytest]\r\ntestpaths = tests\r\naddopts = -v\r\n", "pass"),
+        ("pytest.ini", "[pytest]\ntestpaths =\n    tests\n    demo\n", "block"),
+        ("pytest.ini", "[pytest]\n", "block"),
+    ] {
+        println!("{settings}");
+        let test = "def test_it():\n    pass\n";
+        let files = [(name, settings), ("tests/test_a.py", test), ("demo/test_b.py", test)];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes("shop.py", "draft = 1\n");
+        agent.runs("pytest tests", PASSED, 0);
         agent.stop().is(outcome, &[]);
     }
 }

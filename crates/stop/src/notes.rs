@@ -302,15 +302,17 @@ impl Notes {
     }
 }
 
-/// What a call did to the task list, fit to be stored. A subagent's whole list is its own, and leaves
-/// the main agent's alone.
+/// What a call did to the task list, fit to be stored. A subagent may complete the main agent's tasks,
+/// but those that it takes on are its own.
 pub fn task_changes(call: &ToolCall, ending: Ending, by_subagent: bool) -> impl Iterator<Item = TaskChange> {
     let fit =
         |task: &Task| Task { text: task.text.as_deref().map(|text| excerpt(text, 120)), ..task.clone() };
     let actions =
         call.actions.iter().flatten().filter(move |_| matches!(ending, Ending::Succeeded | Ending::Unknown));
     actions.filter_map(move |action| match action {
-        Action::Tasks(TaskChange::Put(task)) => Some(TaskChange::Put(fit(task))),
+        Action::Tasks(TaskChange::Put(task)) if !by_subagent || task.open == Some(false) => {
+            Some(TaskChange::Put(fit(task)))
+        }
         Action::Tasks(TaskChange::ReplaceAll(tasks)) if !by_subagent => {
             Some(TaskChange::ReplaceAll(tasks.iter().map(fit).collect()))
         }

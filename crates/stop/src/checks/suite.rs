@@ -3,10 +3,11 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
-use tollbar_model::World;
 use tollbar_model::limits::stop::{SMALL_SUITE, SUITE_FILES};
 use tollbar_model::text::{decode, listed};
+use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
@@ -20,6 +21,8 @@ pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
 
 /// These may start a script as a part of the tests.
 const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile Taskfile.yml mise.toml";
+
+const PYTEST_SETTINGS: &str = "pytest.ini pyproject.toml tox.ini setup.cfg";
 
 pub struct Suite<'a> {
     disk: &'a Disk,
@@ -85,11 +88,25 @@ impl<'a> Suite<'a> {
         check: &'s Check,
         detector: &'s Detector,
     ) -> impl Iterator<Item = (&'s String, &'s Option<String>)> {
+        let folders = self.test_paths(check).unwrap_or_else(|| vec![check.folder.clone()]);
         self.test_files().iter().filter(move |(path, _)| {
             Family::of(path).is_some_and(|family| family.suits(check.family))
-                && files::is_within(path, &check.folder)
+                && folders.iter().any(|folder| files::is_within(path, folder))
                 && detector.for_files(&[path]).iter().all(|own| own.folder == check.folder)
         })
+    }
+
+    /// Where pytest looks for tests, if its settings name places that exist.
+    fn test_paths(&self, check: &Check) -> Option<Vec<String>> {
+        let inside = |name: &str| slashed(&normalize(&Path::new(&check.folder).join(name)));
+        let setting = pattern(r"(?m)^testpaths\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)");
+        let mut settings = PYTEST_SETTINGS.split(' ').filter(|_| check.family == Family::Python);
+        let listing = settings.find_map(|name| {
+            Some(decode(&setting.captures(self.read(&inside(name))?.as_bytes())?[1]).into_owned())
+        })?;
+        let names = listing.split(|c: char| c.is_whitespace() || "[,\"'".contains(c));
+        let paths: Vec<_> = names.filter(|name| !name.is_empty()).map(inside).collect();
+        (!paths.is_empty() && paths.iter().all(|path| self.tree.absolute(path).exists())).then_some(paths)
     }
 
     /// Whether the folders that these runs named hold all of the check's tests.

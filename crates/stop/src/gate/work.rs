@@ -16,7 +16,7 @@ use super::failed::FailedTest;
 use crate::checks::{Check, Detector, Suite};
 use crate::files;
 use crate::notes::{Memory, Notes, OwnCode};
-use crate::outline::{manifest, without_comments};
+use crate::outline::{bare_code, manifest};
 use crate::pattern::pattern;
 use crate::runs::{Run, Runs};
 
@@ -63,7 +63,7 @@ impl<'a> SessionWork<'a> {
         Some(decode(&self.tree.read(path, version).ok()?).into_owned())
     }
 
-    /// Whether the file differs in more than comments from the content with this id, or else from the
+    /// Whether the file differs in more than comments and layout from the content with this id, or else from the
     /// session's start.
     pub fn has_new_code(&self, path: &str, earlier: Option<&ContentId>) -> bool {
         let code = |version: &Version| {
@@ -74,8 +74,8 @@ impl<'a> SessionWork<'a> {
                 name if manifest::is_manifest(name) => {
                     manifest::tested_part(name, &text, |version| self.suite.mentions(version))
                 }
-                _ if self.is_styled_unseen(path) => without_comments(path, &without_classes(&text)),
-                _ => without_comments(path, &text),
+                _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),
+                _ => bare_code(path, &text),
             }
         };
         let Some((start, now)) = self.tree.work().before_and_now(path) else { return true };

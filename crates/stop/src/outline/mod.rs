@@ -7,4 +7,4 @@ mod tokens;
 
 pub use declared::{Test, TestState, tests};
 pub use items::{Item, items, names_reading_list};
-pub use tokens::{Line, Token, lines, without_comments};
+pub use tokens::{Line, Token, bare_code, lines};

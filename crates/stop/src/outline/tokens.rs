@@ -82,9 +82,9 @@ impl Syntax {
     }
 }
 
-/// What is left of a file without its comments and blank lines. `None` where comments cannot be told
+/// What is left of a file without its comments and its layout. `None` where comments cannot be told
 /// from code with certainty.
-pub fn without_comments(path: &str, source: &str) -> Option<String> {
+pub fn bare_code(path: &str, source: &str) -> Option<String> {
     let syntax = Syntax::of(path)?;
     // In a here-document or a block of YAML, a line that starts with `#` is data.
     let opens_block =
@@ -94,8 +94,39 @@ pub fn without_comments(path: &str, source: &str) -> Option<String> {
     {
         return None;
     }
-    let code = lines(path, source).into_iter().map(|line| format!("{} {}\n", line.indent, line.code));
-    Some(code.collect::<String>().replace("\r\n", "\n"))
+    let lines = lines(path, source);
+    let code = match Family::of(path) {
+        Some(
+            Family::Rust | Family::Go | Family::Python | Family::JavaScript | Family::Jvm | Family::Dotnet,
+        ) => without_layout(syntax, &lines),
+        _ => lines.iter().map(|line| format!("{} {}\n", line.indent, line.code)).collect(),
+    };
+    Some(code.replace("\r\n", "\n"))
+}
+
+/// The same text before and after a formatter has spaced and wrapped the code.
+fn without_layout(syntax: Syntax, lines: &[Line]) -> String {
+    let (mut code, mut depth) = (String::new(), 0_usize);
+    for line in lines {
+        if line.code.starts_with([')', ']', '}']) && code.ends_with(", ") {
+            code.truncate(code.len() - ", ".len());
+        } else if syntax == Syntax::Python && depth == 0 {
+            code += &format!("\n{} ", line.indent);
+        } else if code.ends_with("return ") {
+            code.push('\n');
+        }
+        let mut rest = line.code;
+        while let Some(first) = rest.chars().next() {
+            let (length, token) = token(syntax, rest, first);
+            depth = (depth + usize::from(token.is("( [ {"))).saturating_sub(usize::from(token.is(") ] }")));
+            // A slash may start a regular expression, in which spaces count.
+            let is_verbatim = syntax == Syntax::Slashes && token.is("/");
+            let (spelled, later) = rest.split_at(if is_verbatim { rest.len() } else { length });
+            code.extend([spelled, " "]);
+            rest = later.trim_start();
+        }
+    }
+    code
 }
 
 pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
