@@ -33,6 +33,7 @@ pub fn session(file: &Path, repository: &Path, registration: &Registration, tall
         tally,
         mode: "default".into(),
         background: BTreeSet::new(),
+        wakes_up: false,
         turn: Vec::new(),
     };
     player.tally.sessions += 1;
@@ -49,6 +50,8 @@ struct Player<'a> {
     mode: String,
     /// The ids of the tasks that still run.
     background: BTreeSet<String>,
+    /// The agent has set itself a wake-up call since its last stop.
+    wakes_up: bool,
     /// What has happened since the last stop, for whoever reads the details.
     turn: Vec<Value>,
 }
@@ -58,7 +61,9 @@ impl Player<'_> {
         match step {
             Step::Prompt { text, mode } => {
                 self.mode = mode.clone().unwrap_or(self.mode.clone());
-                self.background.retain(|task| !text.contains(task) && !text.contains(&has_shut_down(task)));
+                // A monitor reports each event, and goes on.
+                let ends = |task: &String| text.contains(task) && !text.contains("<summary>Monitor event");
+                self.background.retain(|task| !ends(task) && !text.contains(&has_shut_down(task)));
                 self.turn.push(json!({"prompt": text}));
                 self.fire("UserPromptSubmit", json!({"prompt": text})).map(drop)
             }
@@ -127,10 +132,13 @@ impl Player<'_> {
 
     /// Keeps track of what a runtime reports by itself: its mode, and its background tasks.
     fn follow(&mut self, call: &Call, response: &Value) {
-        self.background.extend(response["backgroundTaskId"].as_str().map(str::to_owned));
+        let monitor = Some("taskId").filter(|_| call.tool == "Monitor");
+        for field in ["backgroundTaskId", "resumedAgentId", "teammate_id"].into_iter().chain(monitor) {
+            self.background.extend(response[field].as_str().map(str::to_owned));
+        }
+        self.wakes_up |= response["scheduledFor"].is_number();
         self.background
             .extend(response["agentId"].as_str().filter(|_| response["isAsync"] == true).map(Into::into));
-        self.background.extend(response["teammate_id"].as_str().map(str::to_owned));
         if call.tool == "TeamDelete" {
             self.background.retain(|task| !task.contains('@'));
         }
@@ -147,8 +155,10 @@ impl Player<'_> {
 
     fn stop(&mut self, message: &str) -> Result<()> {
         let tasks: Vec<_> = self.background.iter().map(|id| json!({"id": id, "status": "running"})).collect();
-        let fields =
-            json!({"stop_hook_active": false, "last_assistant_message": message, "background_tasks": tasks});
+        let crons = Vec::from_iter(std::mem::take(&mut self.wakes_up).then(|| json!({"recurring": false})));
+        let fields = json!({
+            "stop_hook_active": false, "last_assistant_message": message, "background_tasks": tasks, "session_crons": crons,
+        });
         let answer = self.fire("Stop", fields)?.pop().unwrap_or_default();
         let (outcome, said) = match (answer["reason"].as_str(), answer["systemMessage"].as_str()) {
             (Some(reason), _) => ("block", reason),

@@ -152,6 +152,16 @@ fn checks_by_hand_are_left_to_a_person() {
 }
 
 #[test]
+fn an_item_may_be_rewritten_as_it_is_ticked() {
+    let agent = Agent::with(&[("TODO.md", "- [ ] Containerise the services, push them to a registry\n")]);
+    agent.writes("TODO.md", "- [x] Write the docs\n");
+    agent.says("Done.").blocks(&["stop.items-removed"]);
+    agent.writes("TODO.md", "- [ ] Containerise the services, push them to a registry\n");
+    agent.writes("TODO.md", "- [x] Containerise the services: both images now build from one file\n");
+    agent.stop().passes();
+}
+
+#[test]
 fn a_roadmap_may_be_tidied() {
     let agent = Agent::with(&[("docs/ROADMAP.md", "- [ ] Plug-ins\n- [ ] Themes\n")]);
     agent.writes("docs/ROADMAP.md", "- [ ] Themes\n");

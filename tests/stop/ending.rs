@@ -104,7 +104,12 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
         says(statement).blocks(&[]);
     }
     agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"type": "dream"}]})).blocks(&[]);
+    agent.stop_with(&["--dry-run"], json!({"session_crons": [{"recurring": true}]})).blocks(&[]);
     agent.stop_with(&[], json!({"background_tasks": [{"id": "b1"}]})).notes(&["background task"]);
+    agent.prompt("Go on.");
+    agent.changes_code();
+    agent.stop_with(&[], json!({"session_crons": [{"recurring": false}]})).passes();
+    agent.stop().blocks(&[]);
 }
 
 #[test]

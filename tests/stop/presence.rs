@@ -18,6 +18,7 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
         "The work is complete. Should I commit it?",
         "Would you like me to:\n1. Commit it?\n2. Something else?",
         "**Which rounding?**\n\nA) Half up\nB) To even\n\nThis decides the totals.",
+        "1. Round half up?\n2. Keep the old flag?\n\nWith two yeses I start at once.",
         "One test still fails, and I don't know why.",
         "80/84 tests passed.",
         "`test_adds` fails on the new rounding.",

@@ -489,6 +489,9 @@ fn a_go_program_or_an_image_needs_a_run_only_if_a_test_may_build_it() {
     for (test, changed, text, outcome) in [
         ("package cart\n", "cmd/shop/main.go", "package main\nvar a = 1\n", "pass"),
         ("package cart\n", "Dockerfile.worker", "FROM scratch\n", "pass"),
+        ("package cart\n", "deploy/main.tf", "variable \"a\" {}\n", "pass"),
+        ("package cart\n", "docker-compose.yml", "services:\n", "pass"),
+        ("package cart\nvar file = \"compose.yaml\"\n", "compose.yaml", "services:\n", "block"),
         ("package cart\n", "web/package-lock.json", "{}", "note"),
         ("package cart\n", "tax/tax.go", "package tax\nvar a = 1\n", "block"),
         ("package main\n", "cart/main.go", "package main\nvar a = 1\n", "block"),
@@ -502,6 +505,52 @@ fn a_go_program_or_an_image_needs_a_run_only_if_a_test_may_build_it() {
         agent.writes(changed, text);
         agent.stop().is(outcome, &[]);
     }
+}
+
+const GO_PASSED: &str = "ok  \tshop/cart\t0.01s\n";
+
+#[test]
+fn after_a_whole_run_only_the_tests_that_changed_since_need_another() {
+    let agent = Agent::start(project_of(&[("go.mod", "module shop\n")]), Reports::AllEvents);
+    let test = |name: &str| format!("func Test{name}(t *testing.T) {{\n\tf(\"{name}\")\n}}\n");
+    agent.writes("cart/cart_test.go", test("Adds") + &test("Empties"));
+    agent.runs("go test ./...", GO_PASSED, 0);
+    agent.edits("cart/cart_test.go", "f(\"Adds", "g(\"Adds");
+    agent.runs("go test ./cart -run TestEmpties", GO_PASSED, 0);
+    agent.says("Done.").blocks(&["Only some"]);
+    agent.runs("go test ./cart -run TestAdds", GO_PASSED, 0);
+    agent.stop().passes();
+    agent.edits("cart/cart_test.go", "f(\"Empties", "g(\"Empties");
+    agent.runs("go test ./...", GO_PASSED, 0);
+    agent.edits("cart/cart_test.go", "g(\"Adds", "h(\"Adds");
+    agent.runs("go test ./cart -run TestAdds", GO_PASSED, 0);
+    agent.stop().passes();
+}
+
+#[test]
+fn a_short_run_is_whole_where_no_test_asks_for_it() {
+    for (test, outcome) in
+        [("package cart\n", "pass"), ("package cart\nvar skip = testing.Short()\n", "block")]
+    {
+        let files = [("go.mod", "module shop\n"), ("cart/e2e_test.go", test)];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes("cart/cart.go", "package cart\n");
+        agent.runs("go test -short ./...", GO_PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_whole_summary_counts_at_the_end_of_other_cut_checks() {
+    let scripts = r#"{"scripts": {"test": "vitest run", "lint": "eslint ."}}"#;
+    let agent = Agent::start(project_of(&[("package.json", scripts)]), Reports::AllEvents);
+    agent.writes("src/a.ts", "a = 1");
+    let command = "pnpm exec tsc --noEmit 2>&1 | tail -5 && pnpm lint 2>&1 | tail -5 \
+        && pnpm exec prettier --check 'src/**/*.ts' | tail -3 && pnpm test -- --run 2>&1 | tail -6";
+    let output = "$ eslint .\n\nChecking formatting...\nAll matched files use Prettier code style!\n\n \
+        Test Files  18 passed (18)\n      Tests  72 passed (72)\n   Start at  22:30:13\n   Duration  3.85s";
+    agent.runs(command, output, 0);
+    agent.stop().passes();
 }
 
 #[test]

@@ -208,15 +208,20 @@ impl Reader {
             Name::Stop => EventKind::Stop(StopRequest {
                 after_block: is_true(object, &["stop_hook_active"]),
                 last_message: any_text(object, &["last_assistant_message"]).map(str::to_owned),
-                background_tasks: any(object, &["background_tasks"])
-                    .and_then(Value::as_array)
-                    .map_or(0, |tasks| tasks.iter().filter(|task| !is_housekeeping(task)).count()),
+                background_tasks: awaited(object),
             }),
             Name::SubagentStop => EventKind::SubagentStop,
             Name::SessionEnd => EventKind::SessionEnd,
             Name::Other => EventKind::Other,
         })
     }
+}
+
+/// How many tasks and single wake-up calls will start the agent again. A recurring one would excuse every stop.
+fn awaited(stop: &Object) -> usize {
+    let listed = |field| any(stop, &[field]).and_then(Value::as_array).into_iter().flatten();
+    listed("background_tasks").filter(|task| !is_housekeeping(task)).count()
+        + listed("session_crons").filter(|cron| cron["recurring"] == false).count()
 }
 
 /// A task that Claude Code runs for itself, and whose end does not wake the agent.

@@ -91,7 +91,8 @@ impl<'a> ClosingMessage<'a> {
         crate::runs::holds_name(self.text, name)
     }
 
-    /// A question may be followed by its choices, or by a short remark in the same paragraph.
+    /// A question may be followed by its choices, or by a short remark in the same paragraph. Several
+    /// may be followed by one more line.
     pub fn asks_question(&self) -> bool {
         if self.sentences.last().is_some_and(|last| pattern(AWAITS_ANSWER).is_match(last.as_bytes())) {
             return true;
@@ -105,7 +106,11 @@ impl<'a> ClosingMessage<'a> {
         });
         let choices = lead.map_or(&[][..], |range| &lines[range]);
         let offers_choice = choices.first().is_some_and(|lead| pattern(OFFERS).is_match(lead.as_bytes()));
-        offers_choice || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
+        let asks_several = lines.iter().rev().take(4).filter(|line| ends_in_question(line)).count() > 1
+            && lines.iter().rev().nth(1).is_some_and(|line| ends_in_question(line));
+        offers_choice
+            || asks_several
+            || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
     }
 }
 

@@ -83,6 +83,8 @@ const TOOL_FILES: &[&str] = &[
     "vercel.json",
     "netlify.toml",
     "fly.toml",
+    "mkdocs.y",
+    "stryker.conf",
 ];
 /// Parts of a name that mark settings which no test run loads, as in `.env.example` or `compose.staging.yml`.
 const UNLOADED_MARKS: &str = "example sample dist staging production prod";
@@ -183,6 +185,19 @@ pub fn stands_alone(path: &str) -> bool {
         .any(|part| lower.contains(part));
     !serves_tests
         && (extension == "sh" || is_note || listed("py rb", &extension) && lies_in(path, "script scripts"))
+}
+
+/// For a file that describes a deployment, the words that a test of it would hold.
+pub fn deployment_marks(path: &str) -> Option<&'static str> {
+    match (name(path), &*extension(path)) {
+        (name, _) if name.contains("Dockerfile") => Some("Dockerfile"),
+        (name, "yml" | "yaml") if name.trim_start_matches("docker-").starts_with("compose") => {
+            Some("compose.y docker-compose ComposeContainer DockerCompose")
+        }
+        (".terraform.lock.hcl", _) | (_, "tf" | "tfvars") => Some("terraform .tf"),
+        (_, "bicep") => Some("bicep"),
+        _ => None,
+    }
 }
 
 /// Whether the file is a test, or serves tests alone.

@@ -75,6 +75,17 @@ impl Ledger {
                 found.is_none()
             });
         }
+        // An item may be rewritten as it is ticked, to say what was done.
+        vanished.retain(|(file, gone)| {
+            let found = take_among(&mut appeared, REWORDINGS, |(to, item)| {
+                !item.open
+                    && item.section == gone.section
+                    && to.path == file.path
+                    && keeps_opening(&item.text, &gone.text)
+            });
+            pairs.extend(found.map(|found| ((*file, *gone), Some(found))));
+            found.is_none()
+        });
         let mut worked = Vec::new();
         for ((file, item), successor) in
             pairs.into_iter().chain(vanished.into_iter().map(|gone| (gone, None)))
@@ -157,10 +168,16 @@ fn take_among<T>(list: &mut Vec<T>, most: usize, wanted: impl Fn(&T) -> bool) ->
 
 /// Whether three in four words of the shorter text are in the other.
 fn is_reworded(a: &str, b: &str) -> bool {
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-    }
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     let missing = words(short).filter(|word| !words(long).any(|other| other.eq_ignore_ascii_case(word)));
     a == b || !short.is_empty() && missing.count() * 4 <= words(short).count()
+}
+
+/// Whether the first three words of the old text are in the new one.
+fn keeps_opening(new: &str, old: &str) -> bool {
+    words(old).take(3).all(|word| words(new).any(|other| other.eq_ignore_ascii_case(word)))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }

@@ -11,7 +11,7 @@ use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
-use super::{Check, Detector, Selection, script_reach};
+use super::{Check, Detector, Filter, Selection, script_reach};
 use crate::files::{self, Family};
 use crate::outline::{lines, tests};
 use crate::pattern::pattern;
@@ -111,15 +111,20 @@ impl<'a> Suite<'a> {
 
     /// Whether the folders that these runs named hold all of the check's tests.
     pub fn is_covered(&self, check: &Check, detector: &Detector, runs: &[&Selection]) -> bool {
-        let runs: Vec<_> =
-            runs.iter().filter(|run| run.names_only_folders() && run.filter == super::Filter::None).collect();
+        // Go's `-short` leaves out only the tests that ask for it.
+        let is_unfiltered = |run: &Selection| {
+            run.filter == Filter::None
+                || run.filter == Filter::Quick && run.family == Family::Go && !self.mentions("Short()")
+        };
+        let runs = runs.iter().filter(|run| run.names_only_folders() && is_unfiltered(run));
+        let runs: Vec<_> = runs.map(|&run| Selection { filter: Filter::None, ..run.clone() }).collect();
         !runs.is_empty()
             && self.sources().is_some()
             && self.of_check(check, detector).all(|(path, _)| runs.iter().any(|run| run.holds_file(path)))
     }
 
-    /// Whether these runs took in the tests that belong to a changed file, which is given with its text
-    /// from before the session. Where none belongs to it, `ran_own_test` will do: the runs took in a test
+    /// Whether these runs took in the tests that belong to a changed file, which is given with its
+    /// earlier text. Where none belongs to it, `ran_own_test` will do: the runs took in a test
     /// that the session wrote, or in a large suite the tests of other changed code.
     pub fn fits(
         &self,
@@ -179,7 +184,7 @@ impl<'a> Suite<'a> {
     }
 
     /// Whether no test can load the file. That is said of a script that no other source file names, of a
-    /// Go program without tests, and of JavaScript and TypeScript that no test imports.
+    /// Go program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
     pub fn is_out_of_reach(&self, changed: &str) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         !files::belongs_to_tests(changed)
@@ -190,7 +195,9 @@ impl<'a> Suite<'a> {
                 }
                 _ if self.is_small() => false,
                 Some(Family::Go) => self.is_untested_program(changed),
-                None if files::name(changed).contains("Dockerfile") => !self.mentions("Dockerfile"),
+                None if let Some(marks) = files::deployment_marks(changed) => {
+                    !marks.split(' ').any(|mark| self.mentions(mark))
+                }
                 _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
             }
     }

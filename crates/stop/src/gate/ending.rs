@@ -239,13 +239,10 @@ impl Gate<'_> {
     }
 
     /// The task's end may yet settle what is open, so nothing counts as raised but this note itself.
-    /// It is given once for a prompt.
+    /// It is given once in a session.
     fn wait_for_background(&mut self, open: &[Concern]) -> Judgement {
-        let note = notes::fingerprint(&open.iter().flat_map(points).collect::<Vec<_>>());
-        let turn = &mut self.memory.notes.turn;
-        let has_waited = !turn.raised.insert(notes::fingerprint(&("waiting", turn.number)));
-        turn.raised.insert(note.clone());
-        if has_waited || self.was_raised(&note) {
+        let note = notes::fingerprint(&"waiting");
+        if !self.memory.notes.turn.raised.insert(note.clone()) || self.was_raised(&note) {
             return Judgement { unfinished: true, ..Judgement::pass() };
         }
         unfinished("the agent waits for its background task", open)

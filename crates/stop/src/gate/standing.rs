@@ -35,7 +35,7 @@ impl<'a> SessionWork<'a> {
     /// `changed` holds the files for which the check is called.
     pub fn standing(&self, check: &Check, changed: &[String], subset: Subset) -> Standing<'a> {
         let mut parts: Vec<GoodPart> = Vec::new();
-        let (mut fruitless, mut stale, mut cut_short) = (None, None, None);
+        let (mut fruitless, mut stale, mut cut_short, mut last_whole) = (None, None, None, None);
         let mut untested: Vec<String> =
             changed.iter().filter(|path| self.detector.concerns(path, check)).cloned().collect();
         for run in self.runs.newest_first() {
@@ -63,7 +63,7 @@ impl<'a> SessionWork<'a> {
                     stale.get_or_insert_with(|| Standing::Stale(run, since.clone()));
                 }
                 if is_good && extent == Extent::Whole {
-                    untested = since;
+                    (untested, last_whole) = (since, Some(run));
                     break;
                 }
                 continue;
@@ -75,7 +75,7 @@ impl<'a> SessionWork<'a> {
                     if failures.count == 0 && failures.named.is_empty() && !failures.is_broken_build() => {}
                 (_, Extent::Part, Some(_))
                     if parts.iter().any(|part| part.outdated.is_empty() && part.run.scope == run.scope) => {}
-                (_, _, Some(_)) if self.parts_suffice(check, &parts, &[], Subset::Block) => break,
+                (_, _, Some(_)) if self.parts_suffice(check, &parts, (&[], None), Subset::Block) => break,
                 (_, _, Some(new)) => return Standing::Failed(run, new),
                 (RunResult::Failed(failures), ..) if failures.stopped_early => {
                     cut_short = cut_short.or(Some(run));
@@ -91,7 +91,7 @@ impl<'a> SessionWork<'a> {
             }
         }
         if !matches!(check.origin, CheckOrigin::Policy { .. })
-            && self.parts_suffice(check, &parts, &untested, subset)
+            && self.parts_suffice(check, &parts, (&untested, last_whole), subset)
         {
             return match &parts[0].run.result {
                 RunResult::Failed(failures) => Standing::OldFailures(failures),
@@ -102,21 +102,26 @@ impl<'a> SessionWork<'a> {
         partial.map(Standing::Partial).or(fruitless).or(stale).unwrap_or(Standing::Unknown)
     }
 
-    /// Whether the parts add up to the whole check, or take in the tests of every file that lacks a run.
-    fn parts_suffice(&self, check: &Check, parts: &[GoodPart], untested: &[String], subset: Subset) -> bool {
+    /// Whether the parts add up to the whole check, or take in the tests of every file that lacks a run
+    /// since the last whole one.
+    fn parts_suffice(
+        &self,
+        check: &Check,
+        parts: &[GoodPart],
+        (untested, last_whole): (&[String], Option<&Run>),
+        subset: Subset,
+    ) -> bool {
         let selections = |is_valid: &dyn Fn(&GoodPart) -> bool| -> Vec<&Selection> {
             let runs = parts.iter().filter(|part| is_valid(part)).flat_map(|part| part.run.selections());
             runs.filter(|selection| selection.reaches(check)).collect()
         };
         let fits = |path: &String, ran_own_test| {
             let runs = selections(&|part| !part.outdated.contains(path));
-            self.suite.fits(
-                (path, &self.text_before(path).unwrap_or_default()),
-                ran_own_test,
-                check,
-                &self.detector,
-                &runs,
-            )
+            let before = match files::is_test_file(path) {
+                true => self.text_when_checked(path, last_whole),
+                false => self.text_before(path),
+            };
+            self.suite.fits((path, &before.unwrap_or_default()), ran_own_test, check, &self.detector, &runs)
         };
         let ran_own_test = LazyCell::new(|| {
             let may_stand_in = |path: &str| {

@@ -59,6 +59,13 @@ impl<'a> SessionWork<'a> {
         self.text(path, self.notes.authorship.arrived(path).or_else(start)?)
     }
 
+    /// The same, as the file was last accounted for: by this passing run, or else at an earlier prompt.
+    pub fn text_when_checked(&self, path: &str, pass: Option<&Run>) -> Option<String> {
+        let id = pass.map_or(self.notes.settled.get(path), |run| run.tree.get(path));
+        let checked = id.and_then(|id| self.text(path, &Version { id: id.clone(), ..Version::default() }));
+        checked.or_else(|| self.text_before(path))
+    }
+
     fn text(&self, path: &str, version: &Version) -> Option<String> {
         Some(decode(&self.tree.read(path, version).ok()?).into_owned())
     }
