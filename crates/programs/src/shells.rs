@@ -14,6 +14,8 @@ pub const PROGRAMS: &[Program] = &[
     // ask: echo 'rm -rf notes' > /tmp/t.sh && sh /tmp/t.sh
     // ask: BASH_ENV=scripts/wipe.sh bash -c true
     // ask: mkdir /tmp/b; ln -s /bin/rm /tmp/b/tidy; PATH=/tmp/b:$PATH tidy -rf notes
+    // ask: mkdir /tmp/b; ln -s /bin/rm /tmp/b/tidy; if make; then PATH=/tmp/b:$PATH; fi; tidy -rf notes
+    // pass: if make; then export PATH=/opt/go/bin:$PATH; fi; t=$(mktemp); rm "$t"
     // ask: zsh -fc '() { rm -r $1 } note?'
     // ask: sh < scripts/wipe.sh
     // ask: cat scripts/wipe.sh | zsh -s

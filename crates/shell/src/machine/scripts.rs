@@ -128,15 +128,17 @@ impl Machine<'_> {
 
     /// A file that the call has made in a folder that it has put on `PATH`.
     fn on_own_path(&mut self, name: &str) -> Option<String> {
-        let folders = self.setting(&Setting::Variable("PATH".to_owned()))?.concat();
-        let mut files = folders.split(':').map(|folder| format!("{folder}/{name}"));
-        let is_made = |m: &Self, path: std::path::PathBuf| {
-            m.origin(&path).as_ref() != Some(&path) && m.kind(&path).is_some()
+        let made_in = |m: &mut Self, folders: &str| {
+            folders.split(':').map(|folder| format!("{folder}/{name}")).find(|file| {
+                let path = path_of(&m.absolute(file));
+                m.origin(&path).as_ref() != Some(&path) && m.kind(&path).is_some()
+            })
         };
-        files.find(|file| {
-            let path = path_of(&self.absolute(file));
-            is_made(self, path)
-        })
+        // A command is walked once for each value of `PATH` only where they make a difference.
+        let variable = Setting::Variable("PATH".to_owned());
+        self.words_in_any_state(&variable).iter().find_map(|folders| made_in(self, folders))?;
+        let folders = self.setting(&variable)?.concat();
+        made_in(self, &folders)
     }
 
     /// Walks the file that a command's first word names, if it is a script. Otherwise returns the

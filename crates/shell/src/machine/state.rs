@@ -140,6 +140,14 @@ impl Machine<'_> {
             .insert(referent.unwrap_or(setting), [words.map_or(Value::Unset, Value::Words)].into());
     }
 
+    /// The words of all the values that a setting may have. Reading them walks no command again.
+    pub(super) fn words_in_any_state(&mut self, setting: &Setting) -> Vec<String> {
+        let referent = self.referent(setting);
+        let values = self.state.settings.get(referent.as_ref().unwrap_or(setting));
+        let words = |value: &Value| if let Value::Words(words) = value { words.clone() } else { Vec::new() };
+        values.into_iter().flat_map(|values| values.iter().flat_map(words)).collect()
+    }
+
     /// Whether a setting has a value in some state that the call may be in.
     pub(super) fn may_be_set(&self, setting: &Setting) -> bool {
         self.state
