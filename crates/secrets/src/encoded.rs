@@ -50,8 +50,12 @@ pub fn each_text(text: &[u8], mut visit: impl FnMut(Range<usize>, &[u8])) {
     let mut at = 0;
     while let Some(window) = text.get(at..at + SHORTEST) {
         // Looking from the window's end skips most of ordinary text unread.
-        if let Some(gap) = window.iter().rposition(|&byte| !IS_BASE64[usize::from(byte)]) {
-            at += gap + 1;
+        let gaps = match gaps_in(&window[SHORTEST - 8..]) {
+            0 => gaps_in(window),
+            near_end => near_end,
+        };
+        if gaps != 0 {
+            at += SHORTEST - gaps.trailing_zeros() as usize;
             continue;
         }
         if at > 0 && text[at - 1] == b'\\' {
@@ -76,6 +80,11 @@ pub fn each_text(text: &[u8], mut visit: impl FnMut(Range<usize>, &[u8])) {
             visit(start..at + run(&text[at..], 2, |byte| byte == b'='), &decoded);
         }
     }
+}
+
+/// A bit for each byte that is not base64, with the last byte's lowest. A search would branch on each.
+fn gaps_in(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0, |gaps, &byte| 2 * gaps + u32::from(!IS_BASE64[usize::from(byte)]))
 }
 
 fn opens_text(window: &[u8]) -> bool {

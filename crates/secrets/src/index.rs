@@ -6,9 +6,9 @@ use crate::shape::Class;
 
 const ROWS: usize = MARKED.len() + DETECTORS.len();
 const MOST_LITERALS: usize = 768;
-const FILTER_BITS: u32 = 15;
-const BLOCK: usize = 16;
-const CHAIN_BITS: u32 = 10;
+const FILTER_BITS: u32 = 16;
+const BLOCK: usize = 32;
+const CHAIN_BITS: u32 = 12;
 
 #[derive(Clone, Copy)]
 struct Literal {
@@ -111,33 +111,32 @@ impl Index {
 
 /// Calls `visit` with a position, a row and the row's shapes from the one that may start there.
 pub fn each_candidate(text: &[u8], mut visit: impl FnMut(usize, usize, &'static [u8])) {
-    let mut at = 0;
-    while let Some(skipped) = next_admitted(&text[at..]) {
-        at += skipped;
-        let head = [text[at], text[at + 1], text[at + 2]];
-        let mut link = INDEX.chains[chain_of(head)];
-        while link != 0 {
-            let literal = &INDEX.literals[usize::from(link)];
-            if literal.head[..2] == head[..2] && (literal.known == 2 || literal.head[2] == head[2]) {
-                let row = usize::from(literal.row);
-                visit(at, row, &shapes_of(row)[usize::from(literal.offset)..]);
+    for start in (0..text.len()).step_by(BLOCK) {
+        // A block of a fixed length lets the compiler unroll the search.
+        let mut places = match text[start..].first_chunk::<{ BLOCK + 3 }>() {
+            Some(block) => admitted(block),
+            None => admitted(&text[start..]),
+        };
+        while places != 0 {
+            let at = start + places.trailing_zeros() as usize;
+            places &= places - 1;
+            let head = [text[at], text[at + 1], text[at + 2]];
+            let mut link = INDEX.chains[chain_of(head)];
+            while link != 0 {
+                let literal = &INDEX.literals[usize::from(link)];
+                if literal.head[..2] == head[..2] && (literal.known == 2 || literal.head[2] == head[2]) {
+                    let row = usize::from(literal.row);
+                    visit(at, row, &shapes_of(row)[usize::from(literal.offset)..]);
+                }
+                link = literal.next;
             }
-            link = literal.next;
         }
-        at += 1;
     }
 }
 
-/// The hot loop of every scan.
-fn next_admitted(text: &[u8]) -> Option<usize> {
-    let first_in = |text: &[u8]| text.array_windows().position(|&bytes| INDEX.filter[filter_slot(bytes)]);
-    // Blocks of a fixed length let the compiler unroll the search.
-    let mut at = 0;
-    while let Some(block) = text[at..].first_chunk::<{ BLOCK + 3 }>() {
-        if let Some(found) = first_in(block) {
-            return Some(at + found);
-        }
-        at += BLOCK;
-    }
-    first_in(&text[at..]).map(|found| at + found)
+/// A bit for each place where a literal may start. This is the hot loop of every scan, and has no branch.
+#[inline(always)]
+fn admitted(block: &[u8]) -> u32 {
+    let slots = block.array_windows().rev().map(|&bytes| filter_slot(bytes));
+    slots.fold(0, |places, slot| 2 * places + u32::from(INDEX.filter[slot]))
 }
