@@ -223,7 +223,7 @@ fn lost_work(at: &At, how: Destruction, mut risks: Vec<Risk>) -> Finding {
 /// The work tree, and the first name below its `.git`.
 fn git_part(path: &Path) -> Option<(&Path, String)> {
     // The search is quicker than taking the path apart.
-    path.as_os_str().as_encoded_bytes().windows(4).find(|part| part.eq_ignore_ascii_case(b".git"))?;
+    path.as_os_str().as_encoded_bytes().windows(2).find(|part| matches!(part, [b'.', b'g' | b'G']))?;
     let git = path
         .ancestors()
         .find(|folder| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git")))?;

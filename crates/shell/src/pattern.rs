@@ -40,7 +40,12 @@ pub fn as_unknown(pattern: &str, unknown: &str) -> String {
 
 /// An unknown piece in the pattern matches anything.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    matches_groups(pattern, text, 0)
+    match pattern.strip_prefix('*') {
+        Some(ending) if ending.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'.') => {
+            text.ends_with(ending)
+        }
+        _ => matches_groups(pattern, text, 0),
+    }
 }
 
 /// Past this many extended groups, the rest of a pattern matches anything.

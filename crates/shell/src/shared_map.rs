@@ -48,11 +48,18 @@ impl<K: Ord + Hash, V> SharedMap<K, V> {
     where
         K: Borrow<Q>,
     {
-        let branch = self.0.as_ref()?;
-        match key.cmp(branch.entry.0.borrow()) {
-            Ordering::Less => branch.lower.get(key),
-            Ordering::Equal => Some(&branch.entry.1),
-            Ordering::Greater => branch.higher.get(key),
+        self.find(|other| key.cmp(other.borrow()))
+    }
+
+    /// `compare` orders the wanted key against another.
+    pub fn find(&self, compare: impl Fn(&K) -> Ordering) -> Option<&V> {
+        let mut branch = self.0.as_ref()?;
+        loop {
+            branch = match compare(&branch.entry.0) {
+                Ordering::Less => branch.lower.0.as_ref()?,
+                Ordering::Equal => return Some(&branch.entry.1),
+                Ordering::Greater => branch.higher.0.as_ref()?,
+            };
         }
     }
 

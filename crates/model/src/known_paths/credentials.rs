@@ -55,8 +55,10 @@ pub enum Credential {
 
 pub fn credential(path: &Path, home: Option<&Path>) -> Option<Credential> {
     let name = lower_name(path);
-    let in_home =
-        home.and_then(|_| below_any_home(path, home)).map(|path| table_form(&path)).unwrap_or_default();
+    let in_home = home
+        .and_then(|_| below_any_home(path, home))
+        .map(|path| table_form(&path).into_owned())
+        .unwrap_or_default();
     let in_settings = rests(&in_home, SETTINGS_FOLDERS).find_map(|rest| rest.strip_prefix('/'));
     let lies_in = |path: &str, places| rests(path, places).next().is_some();
     let is_in_store = |rest: &str| {

@@ -3,6 +3,7 @@
 //! The tables hold the places of Linux, macOS and Windows together, and all of them count on every
 //! system: WSL shows Windows's drives, and elsewhere another system's places do not exist.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use memchr::memchr2_iter;
@@ -56,14 +57,19 @@ const MAC_PRIVATE: &str = "/private/etc /private/var /private/tmp";
 
 /// A tidy path as the tables are compared with it: in lower case, with `/` between its names, without
 /// the prefixes of macOS, and with any drive as `c:`. The root is empty.
-fn table_form(path: &Path) -> String {
-    let word = word_of(path).to_lowercase();
+fn table_form(path: &Path) -> Cow<'_, str> {
+    let word = word_of(path);
+    let is_plain = word.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_plain && !word.starts_with('/') && !word.ends_with('/') {
+        return word;
+    }
+    let word = word.to_lowercase();
     let word = word.trim_end_matches('/');
     let word = word.strip_prefix(MAC_DATA_VOLUME).filter(|rest| is_at_name(rest)).unwrap_or(word);
     match windows::on_drive(word) {
-        Some((_, rest)) if cfg!(windows) || word.starts_with("/mnt/") => format!("c:{rest}"),
-        _ if rests(word, MAC_PRIVATE).next().is_some() => word["/private".len()..].to_owned(),
-        _ => word.to_owned(),
+        Some((_, rest)) if cfg!(windows) || word.starts_with("/mnt/") => format!("c:{rest}").into(),
+        _ if rests(word, MAC_PRIVATE).next().is_some() => word["/private".len()..].to_owned().into(),
+        _ => word.to_owned().into(),
     }
 }
 
@@ -107,7 +113,7 @@ pub fn is_below(path: &Path, places: &str) -> bool {
 /// The path below the home folder, or else below anyone's, in lower case.
 pub fn below_any_home(path: &Path, home: Option<&Path>) -> Option<PathBuf> {
     let path = table_form(path);
-    let in_own = home.and_then(|home| path.strip_prefix(&table_form(home))).filter(|rest| is_at_name(rest));
+    let in_own = home.and_then(|home| path.strip_prefix(&*table_form(home))).filter(|rest| is_at_name(rest));
     in_own.or_else(|| rests(&path, HOME_FOLDERS).next()).map(|rest| rest.trim_start_matches('/').into())
 }
 

@@ -1,6 +1,8 @@
 //! What earlier commands in the call have done to the disk and to git.
 
+use std::cmp::Ordering;
 use std::ffi::{OsStr, OsString};
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -70,7 +72,7 @@ impl Overlay {
     fn nearest<'p>(&self, path: &'p Path) -> Option<(&'p Path, &Entry)> {
         let shortest = self.shortest?;
         let mut places = path.ancestors().take_while(|at| at.as_os_str().len() >= shortest);
-        places.find_map(|at| Some((at, self.entries.get(at)?)))
+        places.find_map(|at| Some((at, self.entries.find(|other| order(at, other))?)))
     }
 
     pub fn put(&mut self, path: &Path, node: Node) {
@@ -103,7 +105,7 @@ impl Overlay {
 
     /// The entries strictly below a path.
     pub fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = (&'a Path, &'a Node)> {
-        let after = self.entries.iter_from(move |at| at.as_path() > path);
+        let after = self.entries.iter_from(move |at| order(at, path).is_gt());
         after
             .take_while(move |(below, _)| below.starts_with(path))
             .map(|(path, entry)| (path.as_path(), &entry.node))
@@ -177,6 +179,31 @@ impl Overlay {
     }
 }
 
+/// [`Path::cmp`], without taking the paths apart where a letter or a digit decides.
+fn order(one: &Path, other: &Path) -> Ordering {
+    let [a, b] = [one, other].map(|path| path.as_os_str().as_encoded_bytes());
+    let same = 8 * iter::zip(a.as_chunks::<8>().0, b.as_chunks::<8>().0).take_while(|(a, b)| a == b).count();
+    match iter::zip(&a[same..], &b[same..]).find(|(a, b)| a != b) {
+        Some((a, b)) if cfg!(unix) && a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() => a.cmp(b),
+        _ => one.cmp(other),
+    }
+}
+
 pub(super) fn either<T: Clone + PartialEq>(one: &[T], other: &[T]) -> Vec<T> {
     one.iter().chain(other.iter().filter(|item| !one.contains(item))).cloned().collect()
+}
+
+#[cfg(test)]
+#[test]
+fn paths_are_ordered_as_their_names_are() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let mut path = || {
+        PathBuf::from(String::from_iter(
+            "/home/me/".chars().chain((0..5).filter_map(|_| rng.choice(['a', 'b', '/', '.', '-']))),
+        ))
+    };
+    for _ in 0..20_000 {
+        let (one, other) = (path(), path());
+        assert_eq!(order(&one, &other), one.cmp(&other), "{one:?} {other:?}");
+    }
 }
