@@ -144,6 +144,7 @@ impl Checkout {
     fn git(&self, arguments: &[&str], input: &str) -> Result<String> {
         let mut child = Command::new("git")
             .args(["-c", "user.name=Session", "-c", "user.email=session@example.com", "-c", "gc.auto=0"])
+            .args(["-c", "core.hooksPath=/dev/null"])
             .args(arguments)
             .current_dir(&self.project)
             .env("HOME", &self.home)

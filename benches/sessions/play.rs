@@ -25,6 +25,7 @@ pub fn session(file: &Path, repository: &Path, registration: &Registration, tall
         .filter_map(|step| if let Step::Call(call) = step { Some(&**call) } else { None })
         .collect();
     checkout.fill(repository, &first("timestamp")?, &first("gitBranch").unwrap_or_default(), &calls)?;
+    registration.cover_git(&checkout)?;
 
     let mut player = Player {
         id: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
