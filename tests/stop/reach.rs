@@ -528,6 +528,35 @@ fn after_a_whole_run_only_the_tests_that_changed_since_need_another() {
 }
 
 #[test]
+fn a_failed_test_is_cleared_by_a_wider_run_that_holds_it() {
+    let failure = "--- FAIL: TestAdds (0.00s)\nFAIL\nFAIL\tshop/cart\t0.01s\nFAIL\n";
+    for (command, outcome) in [
+        ("go test -race ./cart", "pass"),
+        ("go test ./tax", "block"),
+        ("go test ./cart -run TestOther", "block"),
+    ] {
+        let files = [("go.mod", "module shop\n"), ("tax/tax_test.go", "package tax\n")];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes("cart/cart_test.go", "func TestAdds(t *testing.T) {\n}\n");
+        agent.runs("go test ./cart -run TestAdds", failure, 1);
+        agent.runs(command, GO_PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_test_in_another_language_than_its_package_needs_only_its_own_run() {
+    let manifest = r#"{"scripts": {"test": "jest && pytest test"}}"#;
+    let agent = Agent::start(project_of(&[("package.json", manifest)]), Reports::AllEvents);
+    agent.writes("test/test_tool.py", "def test_it():\n    assert tool()\n");
+    agent.says("Done.").blocks(&["test_tool.py"]);
+    agent.runs("pytest test/test_tool.py", PASSED, 0);
+    agent.says("Done.").passes();
+    agent.edits("test/test_tool.py", "tool()", "tool(1)");
+    agent.stop().blocks(&["test_tool.py"]);
+}
+
+#[test]
 fn a_short_run_is_whole_where_no_test_asks_for_it() {
     for (test, outcome) in
         [("package cart\n", "pass"), ("package cart\nvar skip = testing.Short()\n", "block")]

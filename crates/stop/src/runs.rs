@@ -115,6 +115,12 @@ impl Run {
         }
     }
 
+    /// Whether it ran all the tests that the other run did.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let is_held = |selection| self.selections().iter().any(|own| own.includes(selection));
+        self.scope == other.scope || !other.selections().is_empty() && other.selections().iter().all(is_held)
+    }
+
     pub fn holds_test(&self, path: &str, test: &str) -> bool {
         self.selections().is_empty()
             || self.selections().iter().any(|selection| selection.holds_test(path, test))

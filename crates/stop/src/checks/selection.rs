@@ -149,6 +149,17 @@ impl Selection {
         self.filter == Filter::None && self.targets.iter().any(holds)
     }
 
+    /// Whether it ran every test in the other's targets.
+    pub fn includes(&self, other: &Self) -> bool {
+        let is_held = |target: &Target| {
+            self.targets.contains(target) || target.path().is_some_and(|path| self.holds_folder(path))
+        };
+        self.filter == Filter::None
+            && (self.family, &self.home, &self.packages, self.descends)
+                == (other.family, &other.home, &other.packages, other.descends)
+            && other.targets.iter().all(is_held)
+    }
+
     pub fn holds_file(&self, file: &str) -> bool {
         (self.filter == Filter::None || self.filter == Filter::Quick && !files::names_slow_tests(file))
             && self.targets.iter().any(|target| target.holds(file))

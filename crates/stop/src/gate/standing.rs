@@ -74,7 +74,7 @@ impl<'a> SessionWork<'a> {
                 (RunResult::Failed(failures), Extent::Part, _)
                     if failures.count == 0 && failures.named.is_empty() && !failures.is_broken_build() => {}
                 (_, Extent::Part, Some(_))
-                    if parts.iter().any(|part| part.outdated.is_empty() && part.run.scope == run.scope) => {}
+                    if parts.iter().any(|part| part.outdated.is_empty() && part.run.repeats(run)) => {}
                 (_, _, Some(_)) if self.parts_suffice(check, &parts, (&[], None), Subset::Block) => break,
                 (_, _, Some(new)) => return Standing::Failed(run, new),
                 (RunResult::Failed(failures), ..) if failures.stopped_early => {

@@ -14,7 +14,7 @@ use tollbar_store::State;
 
 use super::failed::FailedTest;
 use crate::checks::{Check, Detector, Suite};
-use crate::files;
+use crate::files::{self, Family};
 use crate::notes::{Memory, Notes, OwnCode};
 use crate::outline::{bare_code, manifest};
 use crate::pattern::pattern;
@@ -102,8 +102,21 @@ impl<'a> SessionWork<'a> {
                 && !self.is_another_sessions(path)
                 && self.has_new_code(path, run.tree.get(path))
                 && !self.suite.is_out_of_reach(path)
+                && !self.has_passed_apart(path)
         };
         run.tree.differences(&self.now).into_iter().filter(matters).map(str::to_owned).collect()
+    }
+
+    /// Whether it is a test file in another language than its package's check, and has passed as it is now.
+    pub fn has_passed_apart(&self, path: &str) -> bool {
+        let Some(family) = Family::of(path).filter(|_| files::is_test_file(path)) else { return false };
+        let holds_it =
+            |run: &&Run| run.selections().iter().any(|it| it.family == family && it.holds_file(path));
+        self.runs
+            .newest_first()
+            .find(holds_it)
+            .is_some_and(|run| run.is_pass() && run.tree.get(path) == self.now.get(path))
+            && self.detector.for_files(&[path]).iter().all(|check| !check.family.suits(family))
     }
 
     /// A component's classes are its style sheet, unless a test may compare them.
