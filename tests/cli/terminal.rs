@@ -13,36 +13,43 @@ use tollbar_testkit::Sandbox;
 use crate::{event, lines, log_call, tollbar, with};
 
 const CODES: &str = "\u{1B}]0;title\u{7}\u{9B}2J\u{202E}";
+const ENDED: &str = "The replay ended with";
 
 /// What a replay shows on a terminal, given a first piece of input, a pause, and a second piece.
 fn on_terminal(variables: &[(&str, &str)], pause: u64) -> String {
     let (mut outer, mut inner) = (0, 0);
     // SAFETY: the pointers are valid or null, as allowed, and nothing else owns the new descriptors.
-    let (mut screen, terminal) = unsafe {
+    let (mut screen, mut terminal) = unsafe {
         assert_eq!(libc::openpty(&mut outer, &mut inner, null_mut(), null(), null()), 0);
         (File::from_raw_fd(outer), File::from_raw_fd(inner))
     };
     let sandbox = Sandbox::without_git();
     let mut command = sandbox.command("tollbar");
     command.arg("replay").env("TERM", "xterm").envs(variables.iter().copied()).stdin(Stdio::piped());
-    let mut replay = command.stdout(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
+    let mut replay =
+        command.stdout(terminal.try_clone().unwrap()).stderr(terminal.try_clone().unwrap()).spawn().unwrap();
     let mut input = replay.stdin.take().unwrap();
+    // A read can fail with output still on its way once the terminal is closed, so it stays open and a mark ends it.
+    let _ending = std::thread::spawn(move || {
+        write!(terminal, "{ENDED} {}", replay.wait().unwrap()).unwrap();
+        terminal
+    });
     let mut shown = String::new();
     let mut read_until = |end: &str| {
         while !shown.contains(end) {
+            assert!(!shown.contains(ENDED), "no {end:?} in {shown:?}");
             let mut bytes = [0; 4096];
             let length = screen.read(&mut bytes).unwrap();
             shown += &String::from_utf8_lossy(&bytes[..length]);
         }
     };
     writeln!(input, "{}", event("rm -rf ~")).unwrap();
-    drop(command);
     read_until("Stopped");
     std::thread::sleep(std::time::Duration::from_millis(pause));
     writeln!(input, "{}", event("ls")).unwrap();
     drop(input);
     read_until("2 calls");
-    replay.wait().unwrap();
+    read_until(ENDED);
     shown
 }
 
