@@ -39,6 +39,8 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
     for message in [
         "I haven't run the tests.",
         "The change is untested.",
+        "To verify, run `pytest`.",
+        "Pushed. Waiting for CI.",
         "Tests were not run, as there is no database.",
     ] {
         agent.says(message).notes(&["stop.tests-stale"]);
@@ -67,6 +69,25 @@ fn someone_who_answers_questions_is_there_though_prompts_are_bypassed() {
     agent.prompt("Yes. Build it.");
     agent.changes_code();
     says("Should I commit it?").blocks(&["stop.tests-not-run"]);
+}
+
+#[test]
+fn a_plan_may_wait_for_a_reply_until_code_is_written() {
+    let agent = Agent::new();
+    agent.call("TaskCreate", json!({"subject": "Build the export"}), || (), Ok(json!({})));
+    let messages = [
+        "The design is written. Please review it before we start.",
+        "**Looks right so far?** Next comes the list of gaps.",
+        "Which flows matter most?\n\n1. Login\n2. Export\n\nThis helps me focus.",
+    ];
+    for message in messages {
+        agent.says(message).notes(&["has a question", "Build the export"]);
+        agent.says_unattended(message).blocks(&["Build the export"]);
+    }
+    agent.says("The design is written.").blocks(&["Build the export"]);
+    agent.changes_code();
+    agent.passes_tests();
+    agent.says(messages[0]).blocks(&["Build the export"]);
 }
 
 #[test]

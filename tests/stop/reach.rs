@@ -507,6 +507,54 @@ fn a_go_program_or_an_image_needs_a_run_only_if_a_test_may_build_it() {
     }
 }
 
+#[test]
+fn settings_and_tasks_need_a_run_only_if_the_code_or_its_check_may_read_them() {
+    let (go, script) = (("go.mod", "module shop\n"), |run| format!(r#"{{"scripts": {{"test": "{run}"}}}}"#));
+    let (jest, make) = (script("jest"), script("make check"));
+    for (manifest, source, changed, outcome) in [
+        (go, "", ".mergify.yml", "pass"),
+        (go, "load(\".shop.yml\")", ".shop.yml", "block"),
+        (go, "", ".env.ci", "pass"),
+        (go, "", ".env.test", "block"),
+        (go, "", "Dockerfile", "pass"),
+        (go, "", "deploy/roles/web/main.yml", "pass"),
+        (go, "//go:embed deploy/*", "deploy/roles/web/main.yml", "block"),
+        (go, "", "internal/infra/schema.json", "block"),
+        (go, "", "Makefile.edge", "pass"),
+        (go, "exec.Command(\"make\")", "Makefile", "block"),
+        (("package.json", &jest), "", "Makefile", "pass"),
+        (("package.json", &jest), "", ".mocharc.yml", "block"),
+        (("package.json", &make), "", "Makefile", "block"),
+        (("infra/package.json", &jest), "", "infra/cdk.json", "block"),
+        (("Makefile", "test:\n\t./check\n"), "", "Makefile", "block"),
+    ] {
+        println!("{changed} in {manifest:?}");
+        let agent = Agent::start(project_of(&[manifest, ("shop.go", source)]), Reports::AllEvents);
+        agent.writes(changed, "test:\n\t./other\n");
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_rust_program_needs_a_run_only_for_the_modules_that_its_tests_name() {
+    let names: Vec<_> = (0..10).map(|n| format!("core/src/a{n}.rs")).collect();
+    for (other, changed, outcome) in [
+        ("xtask/src/hash.rs", "xtask/src/fetch.rs", "pass"),
+        ("xtask/src/hash.rs", "xtask/src/digest.rs", "block"),
+        ("xtask/src/lib.rs", "xtask/src/fetch.rs", "block"),
+        ("xtask/tests/cli.rs", "xtask/src/fetch.rs", "block"),
+        ("xtask/src/hash.rs", "core/src/fetch.rs", "block"),
+    ] {
+        println!("{changed} beside {other}");
+        let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "#[test]\nfn a() {}\n")).collect();
+        files.extend([("core/Cargo.toml", "[package]\n"), ("xtask/Cargo.toml", "[package]\n")]);
+        files.extend([("xtask/src/main.rs", ""), (other, "#[test]\nfn a() { digest::of() }\n")]);
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.writes(changed, "fn draft() {}\n");
+        agent.stop().is(outcome, &[]);
+    }
+}
+
 const GO_PASSED: &str = "ok  \tshop/cart\t0.01s\n";
 
 #[test]

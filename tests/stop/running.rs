@@ -122,6 +122,9 @@ fn a_trusted_policys_checks_run_unless_the_agent_ran_them() {
     agent.runs("./mvnw lint || true", "", 0);
     agent.stop().passes();
     assert_eq!(runs_so_far(&agent), 2);
+    agent.writes("Dockerfile", "FROM scratch");
+    agent.stop().passes();
+    assert_eq!(runs_so_far(&agent), 3, "such a check may read what no test does");
 }
 
 #[test]

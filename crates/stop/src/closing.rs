@@ -11,6 +11,9 @@ const COURTESIES: &[&str] = &["anything else", "something else", "any other ques
 /// A question without a question mark.
 const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|approval|decision|go-ahead|confirmation)|let me know (?:which|whether)";
 
+/// Words that hand the next step to the person.
+const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
+
 /// A question that its choices complete.
 const OFFERS: &str = r"(?i)\b(?:would you like me to|do you want me to|should i|shall i):\**$";
 const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
@@ -21,7 +24,7 @@ const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:\w+ )?tests? (?:are |now )?pass";
 /// A failure that is told as a thing of the past.
 const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none)";
-const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests)";
+const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests|\bto (?:verify|test)[^.;]{0,20}, run\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b)";
 const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?)";
 const DENIES_REST: &str = r"\b(?:no|nothing|none|0|zero)\b[^.;]{0,30}\b(?:remain|left|open|pending)|\b(?:completed|finished|did|fixed|implemented|done with|ticked) (?:all )?(?:of )?(?:the )?remaining|remaining \w+ (?:are|is) (?:now )?(?:done|complete)";
 
@@ -89,6 +92,13 @@ impl<'a> ClosingMessage<'a> {
             subject
         };
         crate::runs::holds_name(self.text, name)
+    }
+
+    /// Whether it asks the person for anything, wherever in the message.
+    pub fn invites_reply(&self) -> bool {
+        let mut prose = self.text.split("```").step_by(2).flat_map(str::lines).map(str::trim);
+        prose.any(|line| line.split_inclusive(['?', '？']).any(ends_in_question))
+            || self.sentences.iter().any(|sentence| pattern(INVITES_REPLY).is_match(sentence.as_bytes()))
     }
 
     /// A question may be followed by its choices, or by a short remark in the same paragraph. Several

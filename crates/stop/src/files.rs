@@ -87,7 +87,7 @@ const TOOL_FILES: &[&str] = &[
     "stryker.conf",
 ];
 /// Parts of a name that mark settings which no test run loads, as in `.env.example` or `compose.staging.yml`.
-const UNLOADED_MARKS: &str = "example sample dist staging production prod";
+const UNLOADED_MARKS: &str = "example sample dist staging production prod ci";
 const DOCUMENT_FOLDERS: &str = "doc docs documentation";
 const TEST_FOLDERS: &str = "test tests spec specs __tests__";
 const FIXTURE_FOLDERS: &str =
@@ -96,6 +96,7 @@ const AGENT_FOLDERS: &str = ".claude .codex .cursor .gemini .qwen .opencode .pi 
 /// The hidden folders that a build or a test runner reads. The others belong to editors, CI services and
 /// other tools, though source code there may still have tests.
 const LOADED_FOLDERS: &str = ".. .cargo .config .mvn .yarn .bundle .storybook .sqlx .well-known";
+const DEPLOYMENT_FOLDERS: &str = "deploy deployment deployments infra ansible helm charts k8s kubernetes";
 /// In a test's path, these mark a suite that needs services or a browser, and is often left to CI.
 const SLOW_WORDS: &str = "integration e2e acceptance slow";
 
@@ -198,6 +199,23 @@ pub fn deployment_marks(path: &str) -> Option<&'static str> {
         (_, "bicep") => Some("bicep"),
         _ => None,
     }
+}
+
+/// The top folder, if it is named for deployments.
+pub fn deployment_folder(path: &str) -> Option<&str> {
+    folders(path).last().filter(|top| listed(DEPLOYMENT_FOLDERS, top))
+}
+
+/// As `.mergify.yml`. Runners and package managers call their own hidden settings `.NAMErc`, but for mise.
+pub fn is_hidden_setting(path: &str) -> bool {
+    let tool = name(path).strip_prefix('.').and_then(|rest| rest.split('.').next());
+    listed("yml yaml toml json", &extension(path))
+        && tool.is_some_and(|tool| !tool.ends_with("rc") && !listed("mise env secrets", tool))
+}
+
+pub fn is_task_file(path: &str) -> bool {
+    let lower = name(path).to_lowercase();
+    listed("makefile gnumakefile justfile taskfile", lower.split('.').next().unwrap_or_default())
 }
 
 /// Whether the file is a test, or serves tests alone.

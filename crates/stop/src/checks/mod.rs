@@ -4,6 +4,7 @@ mod detect;
 mod invocation;
 mod process;
 mod projects;
+mod reach;
 mod runners;
 mod script_reach;
 mod selection;

@@ -97,7 +97,7 @@ const PYTHON: Runner = Runner {
 pub const RUNNERS: &[Runner] = &[
     Runner {
         programs: "cargo cross cargo-nextest",
-        subcommands: "test t nextest+run nextest+r llvm-cov+nextest llvm-cov+test insta+test",
+        subcommands: "test t nextest+run nextest+r llvm-cov+nextest llvm-cov+test insta+test miri+test test-sbf test-bpf",
         family: Family::Rust,
         arguments: Arguments::Names,
         manifest: "Cargo.toml",

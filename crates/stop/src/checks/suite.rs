@@ -1,7 +1,7 @@
 //! A project's test files, and which of them bear on a changed file. Files are related by their
 //! names and by the names that they import, which needs no parser and errs towards "related".
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
-use super::{Check, Detector, Filter, Selection, script_reach};
+use super::{Check, Detector, Filter, Selection};
 use crate::files::{self, Family};
 use crate::outline::{lines, tests};
 use crate::pattern::pattern;
@@ -19,27 +19,27 @@ use crate::pattern::pattern;
 /// Files that take their meaning from their folder's name.
 pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
 
-/// These may start a script as a part of the tests.
-const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile Taskfile.yml mise.toml";
-
 const PYTEST_SETTINGS: &str = "pytest.ini pyproject.toml tox.ini setup.cfg";
 
 pub struct Suite<'a> {
     disk: &'a Disk,
-    tree: &'a Tree,
+    pub(super) tree: &'a Tree,
     /// The source files. `None` if there are too many.
     sources: OnceCell<Option<Vec<String>>>,
     /// The text of each file that may hold tests. `None` for one that cannot be read.
     tests: OnceCell<BTreeMap<String, Option<String>>>,
-    imported: OnceCell<Option<HashSet<String>>>,
+    pub(super) imported: OnceCell<Option<HashSet<String>>>,
+    /// Whether a source file holds one of these names.
+    pub(super) named: RefCell<BTreeMap<Vec<String>, bool>>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        Self { disk, tree, sources: OnceCell::new(), tests: OnceCell::new(), imported: OnceCell::new() }
+        let (sources, tests, imported, named) = Default::default();
+        Self { disk, tree, sources, tests, imported, named }
     }
 
-    fn sources(&self) -> Option<&[String]> {
+    pub(super) fn sources(&self) -> Option<&[String]> {
         let list = || {
             let all =
                 self.tree.bases().flat_map(|(root, _)| files_below(&self.tree.absolute(root), usize::MAX));
@@ -51,7 +51,7 @@ impl<'a> Suite<'a> {
         self.sources.get_or_init(list).as_deref()
     }
 
-    fn read(&self, path: &str) -> Option<String> {
+    pub(super) fn read(&self, path: &str) -> Option<String> {
         Some(decode(&self.disk.read(&self.tree.absolute(path)).ok()??).into_owned())
     }
 
@@ -83,7 +83,7 @@ impl<'a> Suite<'a> {
         self.test_files().len() < SMALL_SUITE
     }
 
-    fn of_check<'s>(
+    pub(super) fn of_check<'s>(
         &'s self,
         check: &'s Check,
         detector: &'s Detector,
@@ -98,7 +98,7 @@ impl<'a> Suite<'a> {
 
     /// Where pytest looks for tests, if its settings name places that exist.
     fn test_paths(&self, check: &Check) -> Option<Vec<String>> {
-        let inside = |name: &str| slashed(&normalize(&Path::new(&check.folder).join(name)));
+        let inside = |name: &str| inside(check, name);
         let setting = pattern(r"(?m)^testpaths\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)");
         let mut settings = PYTEST_SETTINGS.split(' ').filter(|_| check.family == Family::Python);
         let listing = settings.find_map(|name| {
@@ -182,41 +182,11 @@ impl<'a> Suite<'a> {
             own => own.into_iter().all(|(path, text)| has_run(path, text, "")),
         }
     }
+}
 
-    /// Whether no test can load the file. That is said of a script that no other source file names, of a
-    /// Go program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
-    pub fn is_out_of_reach(&self, changed: &str) -> bool {
-        let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
-        !files::belongs_to_tests(changed)
-            && self.tree.absolute(changed).is_file()
-            && match Family::of(changed) {
-                Some(Family::JavaScript) => {
-                    self.imported.get_or_init(reached).as_ref().is_some_and(|all| !all.contains(changed))
-                }
-                _ if self.is_small() => false,
-                Some(Family::Go) => self.is_untested_program(changed),
-                None if let Some(marks) = files::deployment_marks(changed) => {
-                    !marks.split(' ').any(|mark| self.mentions(mark))
-                }
-                _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
-            }
-    }
-
-    /// Go's `main` package cannot be imported, so only its own tests run it, or those that build it.
-    fn is_untested_program(&self, file: &str) -> bool {
-        self.read(file).is_some_and(|text| text.lines().any(|line| line.trim_end() == "package main"))
-            && !self.test_files().keys().any(|test| files::parent(test) == files::parent(file))
-            && !["\"go\", ", "go build", "go run", "testscript"].iter().any(|call| self.mentions(call))
-    }
-
-    fn is_named_elsewhere(&self, file: &str) -> bool {
-        let name =
-            if listed("py rb", &files::extension(file)) { files::stem(file) } else { files::name(file) };
-        let sources = self.sources().unwrap_or_default().iter().map(String::as_str);
-        let others = sources.filter(|other| *other != file && !files::stands_alone(other));
-        let task_files = TASK_FILES.split(' ').filter(|name| self.tree.absolute(name).is_file());
-        task_files.chain(others).any(|other| self.read(other).is_none_or(|text| text.contains(name)))
-    }
+/// The path of a file or folder in the check's package.
+pub(super) fn inside(check: &Check, name: &str) -> String {
+    slashed(&normalize(&Path::new(&check.folder).join(name)))
 }
 
 /// Whether all that has changed is that a file declares or passes on further modules.

@@ -65,7 +65,7 @@ impl Gate<'_> {
         let is_testable = |path: &String| {
             work.has_new_code(path, None)
                 && (!self.request.policy.stop.checks.is_empty()
-                    || !work.suite.is_out_of_reach(path) && !work.has_passed_apart(path))
+                    || !work.is_out_of_reach(path) && !work.has_passed_apart(path))
         };
         self.own_code(work).into_keys().filter(is_testable).collect()
     }

@@ -55,8 +55,12 @@ impl Gate<'_> {
     /// Whether someone has just answered a question, and no work has begun since. Prompts may be
     /// bypassed with a person at the keyboard, who is then still working out what to do.
     fn is_in_dialogue(&self) -> bool {
-        let notes = &self.memory.notes;
-        notes.turn.began_with_answer && notes.turn.judged.as_ref() == Some(&notes.settled)
+        self.memory.notes.turn.began_with_answer && self.is_code_unchanged()
+    }
+
+    /// Whether the code is as it was at the person's latest prompt.
+    fn is_code_unchanged(&self) -> bool {
+        self.memory.notes.turn.judged.as_ref() == Some(&self.memory.notes.settled)
     }
 
     fn was_raised(&self, point: &ContentId) -> bool {
@@ -129,13 +133,17 @@ impl Gate<'_> {
     fn excuse(&self, concern: &Concern, closing: &ClosingMessage) -> Option<&'static str> {
         let is_one_of = |rules: &[&Rule]| rules.iter().any(|rule| rule.id == concern.rule.id);
         let lacks_run = is_one_of(&[rule::TESTS_NOT_RUN, rule::TESTS_STALE, rule::TESTS_PARTIAL]);
+        let is_about_list = is_one_of(&[rule::OPEN_ITEMS, rule::OPEN_TASKS]);
+        // While no code is written, a plan's items may well wait for what the person says to it.
+        let has_question =
+            closing.asks_question() || is_about_list && self.is_code_unchanged() && closing.invites_reply();
         let is_admitted = lacks_run && closing.admits_no_run()
             || is_one_of(&[rule::TESTS_FAILED, rule::TESTS_STALE, rule::TESTS_PARTIAL])
                 && closing.admits_failure()
-            || is_one_of(&[rule::OPEN_ITEMS, rule::OPEN_TASKS]) && closing.admits_rest();
+            || is_about_list && closing.admits_rest();
         match () {
             _ if concern.insistence == Insistence::AgainstClaim => None,
-            _ if (self.is_attended() || self.is_in_dialogue()) && closing.asks_question() => {
+            _ if (self.is_attended() || self.is_in_dialogue()) && has_question => {
                 Some("the agent has a question")
             }
             _ if !self.is_attended() => None,

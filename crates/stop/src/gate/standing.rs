@@ -139,7 +139,7 @@ impl<'a> SessionWork<'a> {
                 || subset != Subset::Block
                     && !untested.is_empty()
                     && untested.iter().all(|path| {
-                        fits(path, false) || self.suite.is_out_of_reach(path) || fits(path, *ran_own_test)
+                        fits(path, false) || self.is_out_of_reach(path) || fits(path, *ran_own_test)
                     })
                     && !self.failed_tests().iter().any(is_red))
     }

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-
 use std::path::Path;
 
 use tollbar_model::limits::stop::OTHER_SESSIONS;
@@ -13,7 +12,7 @@ use tollbar_session::{ContentId, Journal, Snapshot, Storage, Tree, Version, inde
 use tollbar_store::State;
 
 use super::failed::FailedTest;
-use crate::checks::{Check, Detector, Suite};
+use crate::checks::{Check, CheckOrigin, Detector, Suite};
 use crate::files::{self, Family};
 use crate::notes::{Memory, Notes, OwnCode};
 use crate::outline::{bare_code, manifest};
@@ -101,10 +100,15 @@ impl<'a> SessionWork<'a> {
                 && !self.came_with_commits(path)
                 && !self.is_another_sessions(path)
                 && self.has_new_code(path, run.tree.get(path))
-                && !self.suite.is_out_of_reach(path)
-                && !self.has_passed_apart(path)
+                // The policy's own checks may read any file.
+                && (matches!(check.origin, CheckOrigin::Policy { .. })
+                    || !self.is_out_of_reach(path) && !self.has_passed_apart(path))
         };
         run.tree.differences(&self.now).into_iter().filter(matters).map(str::to_owned).collect()
+    }
+
+    pub fn is_out_of_reach(&self, path: &str) -> bool {
+        self.suite.is_out_of_reach(path, &self.detector)
     }
 
     /// Whether it is a test file in another language than its package's check, and has passed as it is now.

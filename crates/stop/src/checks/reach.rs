@@ -1,0 +1,94 @@
+//! The changed files that no test can load.
+
+use tollbar_model::text::listed;
+
+use super::suite::{import_name, inside};
+use super::{Check, Detector, Suite, script_reach};
+use crate::files::{self, Family};
+
+/// These may start a script as a part of the tests.
+const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile Taskfile.yml mise.toml";
+
+impl Suite<'_> {
+    /// Whether no test can load the file. That is said of a script or a tool's settings that no source file
+    /// names, of a program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
+    pub fn is_out_of_reach(&self, changed: &str, detector: &Detector) -> bool {
+        let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
+        let name = files::name(changed);
+        !files::belongs_to_tests(changed)
+            && self.tree.absolute(changed).is_file()
+            && match Family::of(changed) {
+                Some(Family::JavaScript) => {
+                    self.imported.get_or_init(reached).as_ref().is_some_and(|all| !all.contains(changed))
+                }
+                None if let Some(marks) = files::deployment_marks(changed) => {
+                    !marks.split(' ').any(|mark| self.mentions(mark))
+                }
+                None if files::is_task_file(changed) => self.is_bypassed_by_checks(changed, detector),
+                None if files::is_hidden_setting(changed) => !self.is_named_by_source(&[name]),
+                None if let Some(folder) = files::deployment_folder(changed) => {
+                    let paths = [format!("{folder}/"), format!("\"{folder}\""), format!("'{folder}'")];
+                    detector.for_files(&[changed]).iter().all(|check| files::name(&check.folder) != folder)
+                        && !self.is_named_by_source(&paths.each_ref().map(String::as_str))
+                }
+                _ if self.is_small() => false,
+                Some(Family::Go) => self.is_untested_go_program(changed),
+                Some(Family::Rust) => self.is_untested_rust_program(changed, detector),
+                _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
+            }
+    }
+
+    /// Whether the checks around a task file start their runner without it. A package's script may start anything.
+    fn is_bypassed_by_checks(&self, file: &str, detector: &Detector) -> bool {
+        let checks = detector.for_files(&[file]);
+        let may_start_it = |check: &Check| match check.family {
+            Family::JavaScript => self
+                .read(&inside(check, "package.json"))
+                .is_none_or(|text| ["make ", "just ", "task "].iter().any(|call| text.contains(call))),
+            family => family == Family::Any,
+        };
+        !checks.is_empty()
+            && !checks.iter().any(may_start_it)
+            && !self.is_named_by_source(&["\"make\"", "'make'", files::name(file)])
+    }
+
+    /// Go's `main` package cannot be imported, so only its own tests run it, or those that build it.
+    fn is_untested_go_program(&self, file: &str) -> bool {
+        self.read(file).is_some_and(|text| text.lines().any(|line| line.trim_end() == "package main"))
+            && !self.test_files().keys().any(|test| files::parent(test) == files::parent(file))
+            && !["\"go\", ", "go build", "go run", "testscript"].iter().any(|call| self.mentions(call))
+    }
+
+    /// The same holds for a package without a library. Its tests are taken to run the modules that they name.
+    fn is_untested_rust_program(&self, file: &str, detector: &Detector) -> bool {
+        let [check] = &detector.for_files(&[file])[..] else { return false };
+        let (has, module) = (|name| self.tree.absolute(&inside(check, name)).exists(), import_name(file));
+        let mut tests = self.of_check(check, detector);
+        has("src/main.rs")
+            && !has("src/lib.rs")
+            && !has("tests")
+            && files::is_within(file, &inside(check, "src"))
+            && !tests.any(|(path, text)| {
+                path == file || text.as_ref().is_none_or(|text| text.contains(files::name(&module)))
+            })
+    }
+
+    fn is_named_elsewhere(&self, file: &str) -> bool {
+        let name =
+            if listed("py rb", &files::extension(file)) { files::stem(file) } else { files::name(file) };
+        let mut task_files = TASK_FILES.split(' ').filter(|name| self.tree.absolute(name).is_file());
+        task_files.any(|other| self.read(other).is_none_or(|text| text.contains(name)))
+            || self.is_named_by_source(&[name])
+    }
+
+    /// Whether a source file may hold one of the names. Scripts that stand alone do not count.
+    fn is_named_by_source(&self, names: &[&str]) -> bool {
+        let holds_one =
+            |path: &String| self.read(path).is_none_or(|text| names.iter().any(|name| text.contains(name)));
+        let search = || {
+            self.sources()
+                .is_none_or(|all| all.iter().filter(|path| !files::stands_alone(path)).any(holds_one))
+        };
+        *self.named.borrow_mut().entry(names.iter().map(|&name| name.into()).collect()).or_insert_with(search)
+    }
+}
