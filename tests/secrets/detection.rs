@@ -179,6 +179,8 @@ a.py password = "pbkdf2_sha256$600000$<a22>$<b43>="
 a.py token = "<h8>-<h4>-<h4>-<h4>-<h12>"
 a.py cache_key = "<a32>"
 a.py key = "<h32>"
+a.log Cache restored from key: Linux-photon-0.51.2-<h40>
+a.log Cache hit for restore-key: golangci-lint.cache-macOS-2934-<h40>
 a.py next_page_token = "<a32>"
 a.py secret_name = "prod/db/<a12>"
 a.py secret = "projects/acme-41/secrets/db/versions/3"
