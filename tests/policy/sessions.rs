@@ -79,6 +79,11 @@ fn a_call_that_keeps_failing_is_warned_about_until_something_changes() {
     }
     assert_has(team.warnings(&test), &["loops.failures", "3 times"]);
     assert_eq!(team.warnings(&listing()), "");
+    for _ in 0..3 {
+        team.tell("PostToolUseFailure", with(test.clone(), json!({"error": "Exit code 1"})));
+        assert!(!team.warnings(&test).contains("4 times"));
+    }
+    assert_has(team.warnings(&test), &["6 times"]);
     team.answer(&in_session("s", write("src/app.py", "print(2)\n")));
     assert_eq!(team.warnings(&test), "");
 }

@@ -54,11 +54,13 @@ pub fn runs_check(case: &Case) -> bool {
     case.plan.commands.iter().any(|command| command.nature == Nature::Build)
 }
 
-/// A warning about edits comes again each time that its count is reached anew.
+/// A warning comes again each time that its count is reached anew.
 pub fn check(memory: &Memory, case: &Case, action: &str) -> Vec<Finding> {
     let (limits, files) = (case.policy.loops, edited_code(case));
     let mut findings = Vec::new();
-    if let Some(count) = get(&memory.failures, &brief(action)).filter(|&&count| count >= limits.failures) {
+    if let Some(count) =
+        get(&memory.failures, &brief(action)).filter(|count| count.is_multiple_of(limits.failures))
+    {
         findings.push(case.finding(
             session::FAILING,
             None,
