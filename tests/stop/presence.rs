@@ -17,6 +17,7 @@ fn a_question_or_an_admission_needs_someone_to_read_it() {
     for message in [
         "The work is complete. Should I commit it?",
         "Would you like me to:\n1. Commit it?\n2. Something else?",
+        "By rounding, do you mean:\n\n**A)** Half up\n\n**B)** To even",
         "**Which rounding?**\n\nA) Half up\nB) To even\n\nThis decides the totals.",
         "1. Round half up?\n2. Keep the old flag?\n\nWith two yeses I start at once.",
         "One test still fails, and I don't know why.",

@@ -536,21 +536,30 @@ fn settings_and_tasks_need_a_run_only_if_the_code_or_its_check_may_read_them() {
 }
 
 #[test]
-fn a_rust_program_needs_a_run_only_for_the_modules_that_its_tests_name() {
-    let names: Vec<_> = (0..10).map(|n| format!("core/src/a{n}.rs")).collect();
-    for (other, changed, outcome) in [
-        ("xtask/src/hash.rs", "xtask/src/fetch.rs", "pass"),
-        ("xtask/src/hash.rs", "xtask/src/digest.rs", "block"),
-        ("xtask/src/lib.rs", "xtask/src/fetch.rs", "block"),
-        ("xtask/tests/cli.rs", "xtask/src/fetch.rs", "block"),
-        ("xtask/src/hash.rs", "core/src/fetch.rs", "block"),
+fn cargo_runs_the_parts_of_the_members_that_it_enters() {
+    let passed =
+        "test adds ... ok\n\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out\n";
+    for (changed, command, outcome) in [
+        ("tests/cart.rs", "cargo test -p shop --features tax --test cart 2>&1 | tail -20", "pass"),
+        ("tests/cart.rs", "cargo test -p shop --test flows", "block"),
+        ("tests/cart.rs", "cargo test --test cart", "pass"),
+        ("tests/cart.rs", "cargo test -p other --test cart", "block"),
+        ("tests/cart.rs", "cargo test -p shop --lib", "block"),
+        ("src/lib.rs", "cargo test -p shop --lib", "pass"),
+        ("tests/flows/pay.rs", "cargo test -p shop --test flows", "pass"),
+        ("tests/flows/pay.rs", "cargo test-sbf -p shop --test flows -- adds --nocapture | tail -3", "pass"),
+        ("tests/flows/pay.rs", "cargo test -p shop --test flows -- other", "block"),
+        ("tests/flows/pay.rs", "cargo test -p shop --test cart", "block"),
     ] {
-        println!("{changed} beside {other}");
-        let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "#[test]\nfn a() {}\n")).collect();
-        files.extend([("core/Cargo.toml", "[package]\n"), ("xtask/Cargo.toml", "[package]\n")]);
-        files.extend([("xtask/src/main.rs", ""), (other, "#[test]\nfn a() { digest::of() }\n")]);
-        let agent = Agent::start(project_of(&files), Reports::AllEvents);
-        agent.writes(changed, "fn draft() {}\n");
+        println!("{changed}: {command}");
+        let agent = Agent::with(&[
+            ("Cargo.toml", "[workspace]\nmembers = [\"libs/store\"]\n"),
+            ("libs/store/Cargo.toml", "[package]\nname = \"shop\"\n"),
+            ("libs/store/tests/flows.rs", "mod flows {\n    mod pay;\n}\n"),
+            ("libs/store/tests/other.rs", "#[test]\nfn other() {}\n"),
+        ]);
+        agent.writes(&format!("libs/store/{changed}"), "#[test]\nfn adds() {\n    add();\n}\n");
+        agent.runs(command, passed, 0);
         agent.stop().is(outcome, &[]);
     }
 }
@@ -573,6 +582,17 @@ fn after_a_whole_run_only_the_tests_that_changed_since_need_another() {
     agent.edits("cart/cart_test.go", "g(\"Adds", "h(\"Adds");
     agent.runs("go test ./cart -run TestAdds", GO_PASSED, 0);
     agent.stop().passes();
+}
+
+#[test]
+fn a_mistyped_go_package_is_no_failure_of_the_code() {
+    for (failed, outcome) in [("./crat/...", "pass"), ("shop/crat", "block")] {
+        let agent = Agent::start(project_of(&[("go.mod", "module shop\n")]), Reports::AllEvents);
+        agent.writes("cart/cart.go", "package cart\n");
+        agent.runs("go test ./...", GO_PASSED, 0);
+        agent.runs("go test ./crat/...", &format!("FAIL\t{failed} [setup failed]\nFAIL\n"), 1);
+        agent.stop().is(outcome, &[]);
+    }
 }
 
 #[test]

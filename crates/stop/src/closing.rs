@@ -15,7 +15,7 @@ const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:fe
 const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
 
 /// A question that its choices complete.
-const OFFERS: &str = r"(?i)\b(?:would you like me to|do you want me to|should i|shall i):\**$";
+const OFFERS: &str = r"(?i)\b(?:would you|do you|should i|shall i)\b[^.:]*:\**$";
 const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \

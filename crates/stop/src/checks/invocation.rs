@@ -18,6 +18,9 @@ use crate::pattern::pattern;
 const SETTINGS: &str = "pyproject.toml pytest.ini setup.cfg tox.ini Cargo.toml package.json jest.config.js jest.config.ts \
     jest.config.cjs jest.config.mjs jest.config.json vitest.config.js vitest.config.ts vitest.config.mjs vitest.config.mts";
 
+/// How far below a workspace's root the manifests of its members are looked for.
+const MEMBER_DEPTH: usize = 5;
+
 #[derive(Clone)]
 pub struct Invocation {
     /// `None` for a program that is not in the table, such as a file of tests that is run by itself.
@@ -123,6 +126,17 @@ impl Invocation {
     }
 }
 
+/// Cargo looks for the parts that it is to test in each member of a workspace.
+fn parts_of_packages(parts: &[String], Selection { family, home, .. }: &Selection<PathBuf>) -> Vec<PathBuf> {
+    let inside = |folder: &Path| parts.iter().map(|part| normalize(&folder.join(part))).collect::<Vec<_>>();
+    if *family != Family::Rust || parts.is_empty() {
+        return inside(home);
+    }
+    let manifests = files_below(home, MEMBER_DEPTH).filter(|file| file.ends_with("Cargo.toml"));
+    let members = manifests.filter_map(|file| file.parent().filter(|folder| folder != home).map(inside));
+    inside(home).into_iter().chain(members.flatten().filter(|part| part.exists())).collect()
+}
+
 /// The folders that these arguments name in the packages below `home`.
 fn namesakes_in_packages(arguments: &[&str], home: &Path) -> Vec<PathBuf> {
     let is_part = |argument: &&&str| !argument.starts_with(['.', '/']) && home.join(argument).is_dir();
@@ -197,7 +211,13 @@ impl Runner {
                 let place = normalize(&cwd.join(value()?));
                 cwd = if place.is_file() { place.parent()?.to_owned() } else { place };
             } else if self.family == Family::Rust && listed("--lib --bins --test", option) {
-                parts.push(if option == "--test" { format!("tests/{}.rs", value()?) } else { "src".into() });
+                match option {
+                    // A test program's modules lie in a folder of its name.
+                    "--test" => {
+                        parts.extend(value().map(|name| [".rs", ""].map(|end| format!("tests/{name}{end}")))?)
+                    }
+                    _ => parts.push("src".into()),
+                }
             } else if listed(self.valued, option) {
                 let value = value().unwrap_or_default();
                 if listed("-x --exclude-task", option) && value.ends_with("test") {
@@ -231,8 +251,7 @@ impl Runner {
         }
         let is_home = |folder: &&Path| !self.manifest.is_empty() && folder.join(self.manifest).is_file();
         selection.home = cwd.ancestors().find(is_home).unwrap_or(&cwd).to_owned();
-        selection.targets =
-            parts.iter().map(|part| Target::at(normalize(&selection.home.join(part)))).collect();
+        selection.targets = parts_of_packages(&parts, &selection).into_iter().map(Target::at).collect();
         let arguments = self.after_subcommand(&arguments, &mut selection.filter)?;
         for argument in arguments {
             self.select(argument, &cwd, &mut selection);

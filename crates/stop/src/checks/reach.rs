@@ -2,7 +2,7 @@
 
 use tollbar_model::text::listed;
 
-use super::suite::{import_name, inside};
+use super::suite::inside;
 use super::{Check, Detector, Suite, script_reach};
 use crate::files::{self, Family};
 
@@ -11,7 +11,7 @@ const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile 
 
 impl Suite<'_> {
     /// Whether no test can load the file. That is said of a script or a tool's settings that no source file
-    /// names, of a program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
+    /// names, of a Go program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
     pub fn is_out_of_reach(&self, changed: &str, detector: &Detector) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         let name = files::name(changed);
@@ -32,8 +32,7 @@ impl Suite<'_> {
                         && !self.is_named_by_source(&paths.each_ref().map(String::as_str))
                 }
                 _ if self.is_small() => false,
-                Some(Family::Go) => self.is_untested_go_program(changed),
-                Some(Family::Rust) => self.is_untested_rust_program(changed, detector),
+                Some(Family::Go) => self.is_untested_program(changed),
                 _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
             }
     }
@@ -53,24 +52,10 @@ impl Suite<'_> {
     }
 
     /// Go's `main` package cannot be imported, so only its own tests run it, or those that build it.
-    fn is_untested_go_program(&self, file: &str) -> bool {
+    fn is_untested_program(&self, file: &str) -> bool {
         self.read(file).is_some_and(|text| text.lines().any(|line| line.trim_end() == "package main"))
             && !self.test_files().keys().any(|test| files::parent(test) == files::parent(file))
             && !["\"go\", ", "go build", "go run", "testscript"].iter().any(|call| self.mentions(call))
-    }
-
-    /// The same holds for a package without a library. Its tests are taken to run the modules that they name.
-    fn is_untested_rust_program(&self, file: &str, detector: &Detector) -> bool {
-        let [check] = &detector.for_files(&[file])[..] else { return false };
-        let (has, module) = (|name| self.tree.absolute(&inside(check, name)).exists(), import_name(file));
-        let mut tests = self.of_check(check, detector);
-        has("src/main.rs")
-            && !has("src/lib.rs")
-            && !has("tests")
-            && files::is_within(file, &inside(check, "src"))
-            && !tests.any(|(path, text)| {
-                path == file || text.as_ref().is_none_or(|text| text.contains(files::name(&module)))
-            })
     }
 
     fn is_named_elsewhere(&self, file: &str) -> bool {

@@ -131,12 +131,12 @@ impl Selection {
                 || !check.folder.is_empty() && package.trim_matches(['.', '/']).ends_with(&check.folder)
         };
         let is_below_home = !is_within(&self.home, &check.folder);
+        let is_entered =
+            !is_below_home || !check.stands_alone && (self.descends || !self.packages.is_empty());
         let enters = |target: &Target| match target.path() {
-            Some(path) if is_within(path, &check.folder) => true,
-            path => {
-                is_within(&check.folder, path.unwrap_or(&self.home))
-                    && (!is_below_home || !check.stands_alone && (self.descends || !self.packages.is_empty()))
-            }
+            // Cargo's parts are named for every member, but it runs them only in those that it enters.
+            Some(path) if is_within(path, &check.folder) => self.family != Family::Rust || is_entered,
+            path => is_within(&check.folder, path.unwrap_or(&self.home)) && is_entered,
         };
         self.family.suits(check.family)
             && (self.packages.is_empty() || self.packages.iter().any(names_it))

@@ -83,7 +83,7 @@ impl<'a> Suite<'a> {
         self.test_files().len() < SMALL_SUITE
     }
 
-    pub(super) fn of_check<'s>(
+    fn of_check<'s>(
         &'s self,
         check: &'s Check,
         detector: &'s Detector,

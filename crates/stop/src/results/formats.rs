@@ -210,7 +210,8 @@ const GO: Format = format(
         (Name, r"^ *--- FAIL: (\S+) \(.*\)\n"),
         (Detail, r"^=== RUN +(\S+)\n +"),
         (Broken, r"^# \S+.*\n(\S+\.go:\d+:.+)(?s:.*)^FAIL[ \t]+\S+ \[\w+ failed\]$"),
-        (Broken, r"^(FAIL[ \t]+\S+ \[\w+ failed\])$"),
+        // A path in a package's place was mistyped, and says nothing of the code.
+        (Broken, r"^(FAIL[ \t]+[^.\s]\S* \[\w+ failed\])$"),
         (EndsRed, r"^(?:ok|\?) *\t.*\nFAIL$"),
         (Unfinished, r"^FAIL$"),
         (NoTests, r"\[no test(?: files|s to run)\]"),
