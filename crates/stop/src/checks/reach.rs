@@ -31,9 +31,9 @@ impl Suite<'_> {
                     detector.for_files(&[changed]).iter().all(|check| files::name(&check.folder) != folder)
                         && !self.is_named_by_source(&paths.each_ref().map(String::as_str))
                 }
-                _ if self.is_small() => false,
-                Some(Family::Go) => self.is_untested_program(changed),
-                _ => files::stands_alone(changed) && !self.is_named_elsewhere(changed),
+                // The suite's size is asked last, since that takes a walk through the project.
+                Some(Family::Go) => self.is_untested_program(changed) && !self.is_small(),
+                _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
             }
     }
 
