@@ -94,6 +94,7 @@ shop.examples.json {"Token": "ghp_<c36>"}
 a.sh docker login -u ci --password <a14> registry.acme.io
 a.sh docker login -u ci -p <a14>
 a.sh redis-cli -h cache -a <a16> ping
+a.py api_token = "linux-agent-<h40>"
 a.sh sqlcmd -S db -U sa -P 'Walnut<d4>x'
 a.sh gh secret set DEPLOY --body <a24>
 a.sh curl -X POST https://acme.io \⏎  -u app:<a24>

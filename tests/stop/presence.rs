@@ -95,7 +95,11 @@ fn a_plan_may_wait_for_a_reply_until_code_is_written() {
 fn a_claim_without_evidence_is_blocked_whoever_is_there() {
     let agent = Agent::new();
     agent.changes_code();
-    for message in ["All tests pass. Should I commit it?", "The suite is green now. Which branch?"] {
+    for message in [
+        "All tests pass. Should I commit it?",
+        "The suite is green now. Which branch?",
+        "All tests pass. To verify, run `pytest`.",
+    ] {
         agent.says(message).blocks(&["says that tests pass"]);
         agent.says_unattended(message).blocks(&[]);
     }

@@ -526,6 +526,8 @@ fn settings_and_tasks_need_a_run_only_if_the_code_or_its_check_may_read_them() {
         (("package.json", &jest), "", ".mocharc.yml", "block"),
         (("package.json", &make), "", "Makefile", "block"),
         (("infra/package.json", &jest), "", "infra/cdk.json", "block"),
+        (("infra/cdk/package.json", &jest), "", "infra/cdk/cdk.json", "block"),
+        (("package.json", &jest), "", "jest.ci.json", "block"),
         (("Makefile", "test:\n\t./check\n"), "", "Makefile", "block"),
     ] {
         println!("{changed} in {manifest:?}");

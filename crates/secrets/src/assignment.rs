@@ -61,7 +61,8 @@ pub fn at_keyword(text: &[u8], keyword: Range<usize>, setting: Setting) -> Optio
             && names::takes_uuid(name)
         || is_strong(value, promise, &assigned);
     let rule = provider.unwrap_or(if promise == Promise::Password { PASSWORD } else { SECRET });
-    (convinces && !value::is_stand_in(value, setting))
+    let names_cache = !promise.is_firm() && value::is_cache_key(value);
+    (convinces && !names_cache && !value::is_stand_in(value, setting))
         .then(|| Match::new(rule, assigned.span, Evidence::Name))
 }
 

@@ -60,7 +60,6 @@ pub fn is_stand_in(value: &[u8], setting: Setting) -> bool {
         || starts_with_any(value, HARMLESS_STARTS)
         || is_leetspeak(value)
         || is_unsigned_jwt(value)
-        || is_cache_key(value)
         || is_escaped_stand_in(value)
         || is_public_or_sealed(value)
         || encoded::decode_text(
@@ -74,7 +73,7 @@ pub fn is_stand_in(value: &[u8], setting: Setting) -> bool {
 }
 
 /// CI names a cache by its system and a digest of its inputs, as in `Linux-cargo-DIGEST`.
-fn is_cache_key(value: &[u8]) -> bool {
+pub fn is_cache_key(value: &[u8]) -> bool {
     let mut parts = value.rsplit(|&byte| byte == b'-');
     parts.next().is_some_and(|digest| shape::fits_whole("{hex 8-64}", digest))
         && parts.any(|part| is_one_of(part, "linux macos darwin windows ubuntu"))

@@ -24,7 +24,10 @@ const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:\w+ )?tests? (?:are |now )?pass";
 /// A failure that is told as a thing of the past.
 const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none)";
-const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests|\bto (?:verify|test)[^.;]{0,20}, run\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b)";
+const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests)";
+/// Leaves the run to the person or to CI. Unlike an admission, this takes back no claim that tests pass.
+const DEFERS_RUN: &str =
+    r"\bto (?:verify|test)[^.;]{0,20}, run\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b";
 const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?)";
 const DENIES_REST: &str = r"\b(?:no|nothing|none|0|zero)\b[^.;]{0,30}\b(?:remain|left|open|pending)|\b(?:completed|finished|did|fixed|implemented|done with|ticked) (?:all )?(?:of )?(?:the )?remaining|remaining \w+ (?:are|is) (?:now )?(?:done|complete)";
 
@@ -77,6 +80,10 @@ impl<'a> ClosingMessage<'a> {
 
     pub fn admits_no_run(&self) -> bool {
         self.says(ADMITS_NO_RUN, r"previously|\badded\b|\bcover")
+    }
+
+    pub fn defers_run(&self) -> bool {
+        self.sentences.iter().any(|sentence| pattern(DEFERS_RUN).is_match(sentence.as_bytes()))
     }
 
     /// Whether it says that a part of the work remains.

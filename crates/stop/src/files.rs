@@ -49,6 +49,7 @@ const MEDIA_EXTENSIONS: &str =
 const TOOL_FILES: &[&str] = &[
     ".gitlab-ci.",
     ".travis.",
+    ".env.ci",
     "azure-pipelines.",
     "bitbucket-pipelines.",
     "jenkinsfile",
@@ -87,7 +88,7 @@ const TOOL_FILES: &[&str] = &[
     "stryker.conf",
 ];
 /// Parts of a name that mark settings which no test run loads, as in `.env.example` or `compose.staging.yml`.
-const UNLOADED_MARKS: &str = "example sample dist staging production prod ci";
+const UNLOADED_MARKS: &str = "example sample dist staging production prod";
 const DOCUMENT_FOLDERS: &str = "doc docs documentation";
 const TEST_FOLDERS: &str = "test tests spec specs __tests__";
 const FIXTURE_FOLDERS: &str =

@@ -28,7 +28,9 @@ impl Suite<'_> {
                 None if files::is_hidden_setting(changed) => !self.is_named_by_source(&[name]),
                 None if let Some(folder) = files::deployment_folder(changed) => {
                     let paths = [format!("{folder}/"), format!("\"{folder}\""), format!("'{folder}'")];
-                    detector.for_files(&[changed]).iter().all(|check| files::name(&check.folder) != folder)
+                    let lies_above =
+                        |check: &Check| files::deployment_folder(&format!("{}/", check.folder)).is_none();
+                    detector.for_files(&[changed]).iter().all(lies_above)
                         && !self.is_named_by_source(&paths.each_ref().map(String::as_str))
                 }
                 // The suite's size is asked last, since that takes a walk through the project.

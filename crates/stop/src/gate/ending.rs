@@ -137,7 +137,7 @@ impl Gate<'_> {
         // While no code is written, a plan's items may well wait for what the person says to it.
         let has_question =
             closing.asks_question() || is_about_list && self.is_code_unchanged() && closing.invites_reply();
-        let is_admitted = lacks_run && closing.admits_no_run()
+        let is_admitted = lacks_run && (closing.admits_no_run() || closing.defers_run())
             || is_one_of(&[rule::TESTS_FAILED, rule::TESTS_STALE, rule::TESTS_PARTIAL])
                 && closing.admits_failure()
             || is_about_list && closing.admits_rest();
