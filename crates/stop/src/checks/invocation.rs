@@ -132,8 +132,7 @@ fn parts_of_packages(parts: &[String], Selection { family, home, .. }: &Selectio
     if *family != Family::Rust || parts.is_empty() {
         return inside(home);
     }
-    let manifests = files_below(home, MEMBER_DEPTH).filter(|file| file.ends_with("Cargo.toml"));
-    let members = manifests.filter_map(|file| file.parent().filter(|folder| folder != home).map(inside));
+    let members = packages_below(home, "Cargo.toml", MEMBER_DEPTH).map(|member| inside(&member));
     inside(home).into_iter().chain(members.flatten().filter(|part| part.exists())).collect()
 }
 
@@ -144,11 +143,14 @@ fn namesakes_in_packages(arguments: &[&str], home: &Path) -> Vec<PathBuf> {
     if parts.is_empty() {
         return Vec::new();
     }
-    let manifests = files_below(home, 3).filter(|file| file.ends_with("package.json"));
-    let packages =
-        manifests.filter_map(|file| file.parent().filter(|folder| *folder != home).map(Path::to_owned));
+    let packages = packages_below(home, "package.json", 3);
     let folders = packages.flat_map(|package| parts.iter().map(move |part| normalize(&package.join(part))));
     folders.filter(|folder| folder.is_dir()).collect()
+}
+
+fn packages_below(home: &Path, manifest: &str, depth: usize) -> impl Iterator<Item = PathBuf> {
+    let manifests = files_below(home, depth).filter(move |file| file.ends_with(manifest));
+    manifests.filter_map(move |file| file.parent().filter(|folder| *folder != home).map(Path::to_owned))
 }
 
 fn is_choosing(option: &str) -> bool {

@@ -64,8 +64,7 @@ impl Gate<'_> {
         }
         let is_testable = |path: &String| {
             work.has_new_code(path, None)
-                && (!self.request.policy.stop.checks.is_empty()
-                    || !work.is_out_of_reach(path) && !work.has_passed_apart(path))
+                && (!self.request.policy.stop.checks.is_empty() || work.needs_detected_check(path))
         };
         self.own_code(work).into_keys().filter(is_testable).collect()
     }

@@ -102,9 +102,13 @@ impl<'a> SessionWork<'a> {
                 && self.has_new_code(path, run.tree.get(path))
                 // The policy's own checks may read any file.
                 && (matches!(check.origin, CheckOrigin::Policy { .. })
-                    || !self.is_out_of_reach(path) && !self.has_passed_apart(path))
+                    || self.needs_detected_check(path))
         };
         run.tree.differences(&self.now).into_iter().filter(matters).map(str::to_owned).collect()
+    }
+
+    pub fn needs_detected_check(&self, path: &str) -> bool {
+        !self.is_out_of_reach(path) && !self.has_passed_apart(path)
     }
 
     pub fn is_out_of_reach(&self, path: &str) -> bool {
@@ -112,7 +116,7 @@ impl<'a> SessionWork<'a> {
     }
 
     /// Whether it is a test file in another language than its package's check, and has passed as it is now.
-    pub fn has_passed_apart(&self, path: &str) -> bool {
+    fn has_passed_apart(&self, path: &str) -> bool {
         let Some(family) = Family::of(path).filter(|_| files::is_test_file(path)) else { return false };
         let holds_it =
             |run: &&Run| run.selections().iter().any(|it| it.family == family && it.holds_file(path));
