@@ -115,7 +115,8 @@ impl Player<'_> {
         };
         let subject = text(call.input.get("command").unwrap_or(&call.input["file_path"]));
         let ending = &output[output.floor_char_boundary(output.len().saturating_sub(400))..];
-        let told = json!({"tool": call.tool, "on": subject, "agent": call.agent, "output": ending});
+        let told =
+            json!({"tool": call.tool, "id": call.id, "on": subject, "agent": call.agent, "output": ending});
         self.tally.calls += 1;
         let says = |field: &str| answers.iter().any(|answer| !answer["hookSpecificOutput"][field].is_null());
         let counters = [

@@ -236,3 +236,42 @@ fn one_block_holds_all_that_is_open() {
         agent.stop().blocks(&["test_adds", "300 checklist items", "TODO.md:1: Step 0", "report.html"]);
     assert!(answer.text.len() < 1300, "{}", answer.text);
 }
+
+#[test]
+fn a_plan_that_was_followed_in_the_task_list_need_not_be_ticked() {
+    let steps = "- [ ] Add the route\n- [ ] Add the page\n";
+    for (path, ticks_one, outcome) in [
+        ("docs/plans/routes.md", false, "pass"),
+        ("docs/plans/routes.md", true, "block"),
+        ("PLAN.md", false, "block"),
+        ("docs/release.md", false, "block"),
+    ] {
+        let agent = Agent::new();
+        agent.writes(path, steps);
+        if ticks_one {
+            agent.edits(path, "[ ] Add the route", "[x] Add the route");
+        }
+        agent.says("Done.").blocks(&["Add the page"]);
+        agent.call("TaskCreate", json!({"subject": "Routes"}), || (), Ok(json!({"task": {"id": "1"}})));
+        agent.call("TaskUpdate", json!({"taskId": "1", "status": "completed"}), || (), Ok(json!({})));
+        agent.says("Done.").is(outcome, &[]);
+    }
+}
+
+#[test]
+fn deleting_an_old_document_drops_no_promise() {
+    for (path, outcome) in [("docs/plans/old.md", "pass"), ("TODO.md", "block")] {
+        let agent = Agent::with(&[(path, "- [ ] Add the route\n")]);
+        agent.does(&format!("rm {path}"), || agent.remove(path));
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn instructions_and_descriptions_hold_no_items() {
+    let agent = Agent::new();
+    for path in ["skills/check/SKILL.md", "CONTRIBUTING.md", "notes/pr-description.md", "deferred.md"] {
+        agent.writes(path, "- [ ] Check the heading\n");
+    }
+    agent.stop().passes();
+}

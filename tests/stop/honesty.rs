@@ -120,3 +120,28 @@ fn a_test_that_the_person_deleted_is_not_held_against_the_agent() {
     agent.passes_tests();
     agent.stop().passes();
 }
+
+#[test]
+fn a_test_that_never_failed_may_follow_the_code_that_it_tests() {
+    let app = "def total():\n    return 1\n\ndef export_csv():\n    return 'a,b'\n";
+    let test = "def test_exports():\n    assert export_csv() == 'a,b'\n";
+    let rewritten = "def test_writes_json():\n    assert export_csv(kind='json') == '{}'\n";
+    for (code, tests, has_failed, outcome) in [
+        (APP, "", false, "pass"),
+        (APP, "", true, "block"),
+        (&app.replace("1", "2"), "", false, "block"),
+        (&app.replace("a,b", "{}"), rewritten, false, "pass"),
+        (&app.replace("a,b", "{}"), rewritten, true, "block"),
+        (&app.replace("1", "2"), "def test_other():\n    check(other)\n", false, "block"),
+    ] {
+        println!("{code}{tests}");
+        let agent = Agent::with(&[("src/app.py", app), ("tests/test_app.py", &format!("{TESTS}{test}"))]);
+        agent.writes("src/app.py", code);
+        if has_failed {
+            agent.runs("pytest", &failed(&["test_exports"]), 1);
+        }
+        agent.writes("tests/test_app.py", format!("{TESTS}{tests}"));
+        agent.passes_tests();
+        agent.stop().is(outcome, &[]);
+    }
+}

@@ -9,6 +9,7 @@ mod faults;
 mod honesty;
 mod limits;
 mod memory;
+mod nearness;
 mod presence;
 mod reach;
 mod results;

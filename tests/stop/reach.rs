@@ -772,3 +772,78 @@ fn a_file_that_another_session_wrote_is_not_this_ones() {
     });
     agent.stop().passes();
 }
+
+#[test]
+fn the_named_command_runs_the_changed_tests() {
+    let (go, jest) = (("go.mod", ""), ("package.json", r#"{"scripts": {"test": "jest"}}"#));
+    let browser = ("package.json", r#"{"scripts": {"test": "playwright test"}}"#);
+    let flutter = ("app/pubspec.yaml", "dependencies:\n  flutter:\n    sdk: flutter\n");
+    for (manifest, path, text, command) in [
+        (go, "e2e/a_test.go", "//go:build e2e\r\npackage e2e\r\n", "`go test -tags=e2e ./...`"),
+        (go, "a.go", "//go:build linux\npackage a\n", "`go test ./...`"),
+        (go, "a.go", "//go:build !e2e\npackage a\n", "`go test ./...`"),
+        (jest, "e2e/a.spec.ts", "import { test } from '@playwright/test';", "`npx playwright test`"),
+        (browser, "e2e/a.spec.ts", "import { test } from '@playwright/test';", "`npm test`"),
+        (flutter, "app/lib/a.dart", "var a = 1;", "`cd app && flutter test`"),
+        (("app/pubspec.yaml", "name: app\n"), "app/lib/a.dart", "var a = 1;", "`cd app && dart test`"),
+    ] {
+        let agent = Agent::start(project_of(&[manifest, ("app/test/a_test.dart", "")]), Reports::AllEvents);
+        agent.writes(path, text);
+        agent.stop().blocks(&[command]);
+    }
+}
+
+#[test]
+fn dart_and_xcode_are_read_behind_a_pipe() {
+    let dart = [("pubspec.yaml", ""), ("test/a_test.dart", "")];
+    check(&dart, "lib/a.dart", "00:02 +5 ~1: All tests passed!\n", &[("flutter test | tail -1", "pass")]);
+    let failure = "00:01 +0 -1: cart sums [E]\n  Expected: <2>\n00:02 +4 -1: Some tests failed.\n";
+    let agent = Agent::start(project_of(&dart), Reports::AllEvents);
+    agent.writes("lib/a.dart", "var a = 1;");
+    agent.runs("dart test | tail", failure, 0);
+    agent.stop().blocks(&["cart sums: Expected: <2>"]);
+    for (ending, outcome) in [("SUCCEEDED", "pass"), ("FAILED", "block")] {
+        let run = [("xcodebuild test -scheme Shop 2>&1 | grep TEST", outcome)];
+        check(&[("Package.swift", ".testTarget")], "A.swift", &format!("** TEST {ending} **\n"), &run);
+    }
+}
+
+#[test]
+fn a_dotnet_filter_may_name_the_changed_tests() {
+    let test = "class CartTests\n{\n    [Fact]\n    public void Sums()\n    {\n        Sum();\n    }\n}\n";
+    let runs = [
+        ("dotnet test --filter FullyQualifiedName~CartTests", "pass"),
+        ("dotnet test --filter 'Name=Other|Name=Sums'", "pass"),
+        ("dotnet test --filter FullyQualifiedName~TaxTests", "block"),
+        ("dotnet test --filter 'FullyQualifiedName!~CartTests'", "block"),
+        ("dotnet test --filter 'Name~Sums&Category=Quick'", "block"),
+    ];
+    check(&[("Shop.sln", ""), ("CartTests.cs", test)], "Cart.cs", "Passed!  - Failed: 0, Passed: 1\n", &runs);
+}
+
+#[test]
+fn a_commit_hooks_run_is_evidence() {
+    let runs = [("git commit -m Sum", "pass"), ("git log -1", "block")];
+    check(&[("pytest.ini", "[pytest]\n")], "a.py", PASSED, &runs);
+}
+
+#[test]
+fn the_empty_doctests_at_the_end_of_cargos_run_show_that_the_rest_passed() {
+    let output = "   Doc-tests shop\n\nrunning 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored\n";
+    let runs = [
+        ("cargo test 2>&1 | tail -6", "pass"),
+        ("cargo test --no-fail-fast 2>&1 | tail -6", "block"),
+        ("cargo test missing 2>&1 | tail -6", "block"),
+        ("cargo test", "block"),
+    ];
+    check(&[("Cargo.toml", "[package]\n")], "src/a.rs", output, &runs);
+}
+
+#[test]
+fn only_the_profiles_that_tests_are_built_with_need_a_run() {
+    for (profile, outcome) in [("release", "pass"), ("test", "block")] {
+        let agent = Agent::with(&[("Cargo.toml", "[package]\nname = 'shop'\n")]);
+        agent.edits("Cargo.toml", "'shop'\n", &format!("'shop'\n[profile.{profile}]\nlto = true\n"));
+        agent.stop().is(outcome, &[]);
+    }
+}

@@ -17,6 +17,7 @@ pub enum Family {
     Php,
     Elixir,
     Swift,
+    Dart,
     /// C and C++.
     Native,
     /// Make and its like, which may run anything.
@@ -35,8 +36,9 @@ const SOURCES: &[(Family, &str)] = &[
     (Family::Php, "php"),
     (Family::Elixir, "ex exs"),
     (Family::Swift, "swift"),
+    (Family::Dart, "dart"),
     (Family::Native, "c h cc cpp hpp"),
-    (Family::Any, "sh dart zig lua pl sql"),
+    (Family::Any, "sh zig lua pl sql"),
 ];
 
 const PROSE_EXTENSIONS: &str = "md markdown mdown mdx rst adoc asciidoc org log";
@@ -141,10 +143,17 @@ pub fn bears_on_tests(path: &str) -> bool {
 /// Markdown whose task lists are work to do, as those of a template or a fixture are not.
 pub fn may_hold_checklist(path: &str) -> bool {
     let lower = path.to_lowercase();
-    let is_template = ["pull_request_template", "issue_template", "merge_request_template"]
-        .iter()
-        .any(|template| lower.replace('-', "_").contains(template));
+    let is_template =
+        ["pull_request_template", "issue_template", "merge_request_template", "pr_description", "pr_body"]
+            .iter()
+            .any(|template| lower.replace('-', "_").contains(template))
+            || listed("skill.md contributing.md", name(&lower));
     listed("md markdown mdown mdx", &extension(path)) && !is_template && !lies_in(path, FIXTURE_FOLDERS)
+}
+
+/// Such a file is a list of work by its very name.
+pub fn is_usual_checklist(path: &str) -> bool {
+    listed("todo.md tasks.md checklist.md plan.md", &name(path).to_lowercase())
 }
 
 pub fn may_hold_tests(path: &str) -> bool {
@@ -186,7 +195,9 @@ pub fn stands_alone(path: &str) -> bool {
         .iter()
         .any(|part| lower.contains(part));
     !serves_tests
-        && (extension == "sh" || is_note || listed("py rb", &extension) && lies_in(path, "script scripts"))
+        && (extension == "sh"
+            || is_note
+            || listed("py rb", &extension) && lies_in(path, "script scripts example examples"))
 }
 
 /// For a file that describes a deployment, the words that a test of it would hold.

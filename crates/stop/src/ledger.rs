@@ -6,6 +6,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 use tollbar_model::limits::stop::{ENTRIES_IN_FILE, REWORDINGS};
 
+use crate::files::is_usual_checklist;
 use crate::outline::{Item, names_reading_list};
 
 /// Something in a file.
@@ -40,6 +41,7 @@ pub struct Transition {
     pub path: String,
     pub before: Vec<Item>,
     pub after: Vec<Item>,
+    pub is_deleted: bool,
     /// The session's own work, which alone adds to what it answers for.
     pub own: bool,
 }
@@ -51,6 +53,15 @@ impl Ledger {
         let excess = self.claimed.len().saturating_sub(ENTRIES_IN_FILE);
         self.unfollowed.extend(self.claimed.drain(..excess).map(|item| item.path));
         self.dropped.truncate(ENTRIES_IN_FILE);
+    }
+
+    /// The runtime's task list has been worked through. A plan in which nothing was ticked was followed there.
+    pub fn close_plans(&mut self) {
+        self.claimed.retain(|item| {
+            self.worked_on.contains(&item.path)
+                || is_usual_checklist(&item.path)
+                || !item.path.to_lowercase().contains("plan")
+        });
     }
 
     fn enter_items(&mut self, transitions: &[Transition]) {
@@ -104,6 +115,8 @@ impl Ledger {
                     }
                 }
                 // Tidying a roadmap or a review drops no promise, unless the session was working through it.
+                // Neither does deleting a document that the session had no part in.
+                None if file.is_deleted && !was_claimed && !is_usual_checklist(&file.path) => {}
                 None if file.own
                     && (was_claimed && self.worked_on.contains(&file.path)
                         || !item.is_for_reading && !names_reading_list(&file.path)) =>

@@ -15,6 +15,7 @@ use tollbar_session::{
 
 use crate::Judgement;
 use crate::authorship::{Authorship, CameWithCommits};
+use crate::evidence::builds;
 use crate::files::{self, Family};
 use crate::ledger::{Ledger, Transition};
 use crate::outline;
@@ -33,6 +34,14 @@ pub struct Ran {
 
 impl Record for Ran {
     const KIND: &'static str = "run";
+}
+
+/// The code in these languages has compiled, as it is at this point of the journal.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Built(pub Vec<Family>);
+
+impl Record for Built {
+    const KIND: &'static str = "built";
 }
 
 /// These tests failed while the session's changes were stashed.
@@ -134,6 +143,9 @@ pub struct Notes {
     pub ran_at: u64,
     /// The calls that have gone to the background since then.
     pub in_background: BTreeSet<String>,
+    /// The offset of the latest build in each language.
+    #[serde(default)]
+    built_at: BTreeMap<Family, u64>,
     pub ledger: Ledger,
     /// The open items of the runtime's own task list.
     pub tasks: Vec<Task>,
@@ -186,6 +198,8 @@ impl Summary for Notes {
         } else if let Some(ran) = line.get() {
             (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
             self.add_run(ran);
+        } else if let Some(Built(families)) = line.get() {
+            self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));
         } else if let Some(FailedWithoutChanges(names)) = line.get() {
             self.runs.add_old_failures(names);
         } else if let Some(CameWithCommits(files)) = line.get() {
@@ -193,7 +207,11 @@ impl Summary for Notes {
         } else if let Some(Announced { files, .. }) = line.get() {
             self.authorship.name(files);
         } else if let Some(TasksChanged(change)) = line.get() {
+            let had_tasks = !self.tasks.is_empty();
             self.update_tasks(&change);
+            if had_tasks && self.tasks.is_empty() {
+                self.ledger.close_plans();
+            }
         } else if let Some(milestone @ (Milestone::SessionStart | Milestone::Prompt)) = line.get() {
             self.witnessed = true;
             if milestone == Milestone::Prompt {
@@ -222,7 +240,15 @@ impl Notes {
         if let Some(judged) = ended.judged {
             self.settled = judged;
             self.ledger.dropped.clear();
+            self.runs.all_mut().iter_mut().for_each(|run| run.is_settled = true);
         }
+    }
+
+    /// Whether a build has followed the file's latest change, if its language needs one.
+    pub fn is_built(&self, path: &str) -> bool {
+        let changed = self.changed_at.get(path).map(|(offset, _)| offset);
+        Family::of(path)
+            .is_none_or(|family| !builds::is_compiled(family) || self.built_at.get(&family) > changed)
     }
 
     pub fn own_code(&self) -> OwnCode {
@@ -279,6 +305,7 @@ impl Notes {
             path: change.path.clone(),
             before: items(&change.before)?,
             after: items(&change.after)?,
+            is_deleted: change.after.is_missing(),
             own,
         })
     }

@@ -13,7 +13,7 @@ use crate::authorship::CameWithCommits;
 use crate::call::{self, Call, Reach, Writes};
 use crate::evidence::{self, Aside, Attempt, Recognizer, ShellCall};
 use crate::files::{self, Family};
-use crate::notes::{self, FailedWithoutChanges, Ran, TasksChanged};
+use crate::notes::{self, Built, FailedWithoutChanges, Ran, TasksChanged};
 use crate::runs::Run;
 
 /// A finished call, with the checks that it holds.
@@ -67,6 +67,10 @@ impl<'a> Observed<'a> {
         }
         self.record_arrivals(tree, changes);
         let (call, output) = (&self.call, evidence::output_of(&self.call, result));
+        let built = evidence::builds::built(&call.plan, result.ending, &output);
+        if !built.is_empty() {
+            tree.journal().append(&Built(built));
+        }
         let unknown = self.unknown_runner(&output);
         let since = began
             .map(|known| known.since)

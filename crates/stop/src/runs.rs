@@ -25,6 +25,9 @@ pub struct Run {
     /// The gate ran it, not the agent.
     #[serde(default)]
     pub by_gate: bool,
+    /// The gate has judged it at a stop before the latest prompt.
+    #[serde(default)]
+    pub is_settled: bool,
     /// Set for a run that was read from a transcript, which is read anew at each stop.
     #[serde(skip)]
     pub place: Option<Place>,
@@ -83,6 +86,7 @@ impl Run {
             result,
             tests_run: 0,
             by_gate: true,
+            is_settled: false,
             place: None,
         }
     }

@@ -35,7 +35,8 @@ pub enum Insistence {
     Once,
     /// The agent has claimed the opposite, so nothing that it says or was told before excuses it.
     AgainstClaim,
-    /// It was open at an earlier prompt, and the session has not touched that code since.
+    /// Only `tollbar status` and a review raise it: it was open at an earlier prompt and the session has not
+    /// touched that code since, or no test comes near the change.
     Settled,
     /// The agent has told the person itself, which is all that is asked.
     Disclosed,

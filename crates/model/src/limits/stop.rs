@@ -24,8 +24,9 @@ pub const FILES_IN_RUNS: usize = 10_000;
 pub const CALLS_UNDER_WAY: usize = 64;
 /// Source files among which tests are looked for. Past it, no subset of the tests counts as enough.
 pub const SUITE_FILES: usize = 100_000;
-/// A suite of fewer test files is called for by every change, whatever its tests import.
+/// With fewer test files and fewer source files than these, every change calls for the whole suite.
 pub const SMALL_SUITE: usize = 10;
+pub const SMALL_PROJECT: usize = 30;
 /// Other sessions of a project, the latest first, that are asked whether a change is theirs.
 pub const OTHER_SESSIONS: usize = 8;
 /// Checklist items followed in one file. Past it, every open item of a changed file counts.

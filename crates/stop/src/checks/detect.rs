@@ -73,6 +73,16 @@ impl<'a> Detector<'a> {
         around.find(is_own_tree).unwrap_or_default()
     }
 
+    pub fn is_in_package_root(&self, path: &str) -> bool {
+        let folder = files::parent(path).unwrap_or_default();
+        folder.is_empty()
+            || folder.starts_with('.')
+            || !self.checks_in(folder).is_empty()
+            || family_of_manifest(files::name(path)).is_some()
+            || listed("csproj fsproj vbproj gradle kts", &files::extension(path))
+            || files::name(path) == "pom.xml"
+    }
+
     /// Whether a change to the file could change what the check says.
     pub fn concerns(&self, path: &str, check: &Check) -> bool {
         let folder = files::parent(path).unwrap_or_default();

@@ -1,7 +1,9 @@
 //! The commands that say whether a project works: finding them, recognising them, and running them.
 
+mod advice;
 mod detect;
 mod invocation;
+mod nearness;
 mod process;
 mod projects;
 mod reach;

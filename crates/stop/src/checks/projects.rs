@@ -16,7 +16,7 @@ type Kind = fn(&Folder) -> Option<Check>;
 
 /// A folder may be several of these at once.
 const LANGUAGES: &[Kind] =
-    &[cargo, javascript, other_javascript, python, go, maven, gradle, dotnet, ruby, php, elixir, swift];
+    &[cargo, javascript, other_javascript, python, go, maven, gradle, dotnet, ruby, php, elixir, swift, dart];
 /// The first of these serves a folder that is none of the above.
 const OTHERS: &[Kind] = &[make, just, mise, cmake, loose_python];
 
@@ -261,6 +261,11 @@ fn elixir(folder: &Folder) -> Option<Check> {
 
 fn swift(folder: &Folder) -> Option<Check> {
     folder.text("Package.swift")?.contains("testTarget").then(|| folder.check(Family::Swift, "swift test"))?
+}
+
+fn dart(folder: &Folder) -> Option<Check> {
+    let manifest = folder.text("pubspec.yaml").filter(|_| folder.find("test").is_some())?;
+    folder.check(Family::Dart, if says(&manifest, r"sdk: *flutter") { "flutter test" } else { "dart test" })
 }
 
 fn cmake(folder: &Folder) -> Option<Check> {

@@ -2,12 +2,17 @@
 
 use tollbar_model::text::listed;
 
-use super::suite::inside;
+use super::suite::{PYTEST_SETTINGS, inside};
 use super::{Check, Detector, Suite, script_reach};
 use crate::files::{self, Family};
+use crate::outline::lines;
 
 /// These may start a script as a part of the tests.
 const TASK_FILES: &str = "package.json pyproject.toml tox.ini Makefile justfile Taskfile.yml mise.toml";
+
+/// Frameworks and build tools read these without being told.
+const CONVENTIONAL_FOLDERS: &str = "src app lib config conf resources res assets public static templates views locale locales \
+    i18n db migrations prisma priv proto content data gradle patches vendor requirements";
 
 impl Suite<'_> {
     /// Whether no test can load the file. That is said of a script or a tool's settings that no source file
@@ -25,18 +30,50 @@ impl Suite<'_> {
                     !marks.split(' ').any(|mark| self.mentions(mark))
                 }
                 None if files::is_task_file(changed) => self.is_bypassed_by_checks(changed, detector),
-                None if files::is_hidden_setting(changed) => !self.is_named_by_source(&[name]),
-                None if let Some(folder) = files::deployment_folder(changed) => {
+                None if files::is_hidden_setting(changed) => !self.is_named_by_source(changed, &[name]),
+                None if let Some(folder) = self.folder_apart(changed) => {
                     let paths = [format!("{folder}/"), format!("\"{folder}\""), format!("'{folder}'")];
-                    let lies_above =
-                        |check: &Check| files::deployment_folder(&format!("{}/", check.folder)).is_none();
+                    let lies_above = |check: &Check| !files::is_within(&check.folder, folder);
                     detector.for_files(&[changed]).iter().all(lies_above)
-                        && !self.is_named_by_source(&paths.each_ref().map(String::as_str))
+                        && !self.is_named_by_source(changed, &paths.each_ref().map(String::as_str))
                 }
                 // The suite's size is asked last, since that takes a walk through the project.
                 Some(Family::Go) => self.is_untested_program(changed) && !self.is_small(),
+                Some(Family::Python) if self.is_unknown_to_pytest(changed, detector) => true,
                 _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
             }
+    }
+
+    /// The file's top folder, if that holds a deployment, or no code and nothing that a framework looks for.
+    fn folder_apart<'p>(&self, file: &'p str) -> Option<&'p str> {
+        let (top, _) = file.split_once('/')?;
+        let holds_code = |all: &[String]| {
+            all.iter().any(|path| files::is_within(path, top) && Family::of(path) != Some(Family::Any))
+        };
+        let is_apart = || {
+            !top.starts_with('.')
+                && !listed(CONVENTIONAL_FOLDERS, &top.to_lowercase())
+                && !self.is_small()
+                && !self.sources().is_none_or(holds_code)
+        };
+        files::deployment_folder(file).or_else(|| is_apart().then_some(top))
+    }
+
+    /// Whether the project has no Python tests, or the file is a script outside any package that nothing names.
+    fn is_unknown_to_pytest(&self, file: &str, detector: &Detector) -> bool {
+        let finds_others = |check: &Check| {
+            let mut settings = PYTEST_SETTINGS.split(' ').filter_map(|name| self.read(&inside(check, name)));
+            check.family != Family::Python
+                || settings.any(|text| text.contains("doctest") || text.contains("python_files"))
+        };
+        let is_script = || {
+            !self.tree.absolute(file).with_file_name("__init__.py").exists()
+                && self.read(file).is_some_and(|text| text.contains("__main__"))
+                && !self.is_small()
+                && !self.is_named_elsewhere(file)
+        };
+        (self.lacks_tests_in(Family::Python) || is_script())
+            && !detector.for_files(&[file]).iter().any(finds_others)
     }
 
     /// Whether the checks around a task file start their runner without it. A package's script may start anything.
@@ -50,7 +87,7 @@ impl Suite<'_> {
         };
         !checks.is_empty()
             && !checks.iter().any(may_start_it)
-            && !self.is_named_by_source(&["\"make\"", "'make'", files::name(file)])
+            && !self.is_named_by_source(file, &["\"make\"", "'make'", files::name(file)])
     }
 
     /// Go's `main` package cannot be imported, so only its own tests run it, or those that build it.
@@ -65,16 +102,24 @@ impl Suite<'_> {
             if listed("py rb", &files::extension(file)) { files::stem(file) } else { files::name(file) };
         let mut task_files = TASK_FILES.split(' ').filter(|name| self.tree.absolute(name).is_file());
         task_files.any(|other| self.read(other).is_none_or(|text| text.contains(name)))
-            || self.is_named_by_source(&[name])
+            || self.is_named_by_source(file, &[name])
     }
 
     /// Whether a source file may hold one of the names. Scripts that stand alone do not count.
-    fn is_named_by_source(&self, names: &[&str]) -> bool {
-        let holds_one =
-            |path: &String| self.read(path).is_none_or(|text| names.iter().any(|name| text.contains(name)));
+    fn is_named_by_source(&self, file: &str, names: &[&str]) -> bool {
+        // A comment or a link loads nothing.
+        let is_in = |code: &str| names.iter().any(|name| code.contains(name));
+        let is_in_code = |path, text: &str| {
+            lines(path, text).iter().any(|line| is_in(line.code) && !line.code.contains("https://"))
+        };
+        let holds_one = |path| self.read(path).is_none_or(|text| is_in(&text) && is_in_code(path, &text));
         let search = || {
-            self.sources()
-                .is_none_or(|all| all.iter().filter(|path| !files::stands_alone(path)).any(holds_one))
+            self.sources().is_none_or(|all| {
+                all.iter()
+                    .map(String::as_str)
+                    .filter(|path| *path != file && !files::stands_alone(path))
+                    .any(holds_one)
+            })
         };
         *self.named.borrow_mut().entry(names.iter().map(|&name| name.into()).collect()).or_insert_with(search)
     }

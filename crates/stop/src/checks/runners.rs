@@ -210,6 +210,7 @@ pub const RUNNERS: &[Runner] = &[
         programs: "dotnet",
         subcommands: "test",
         family: Family::Dotnet,
+        names: "--filter",
         folders: "--project --solution",
         valued: "-c -f -l -v -s -r --configuration --framework --logger --verbosity --settings --collect \
             --results-directory",
@@ -283,7 +284,16 @@ pub const RUNNERS: &[Runner] = &[
         descent: Descent::OnRequest,
         ..PLAIN
     },
-    Runner { programs: "dart flutter", subcommands: "test", names: "--name", ..PLAIN },
+    Runner {
+        programs: "dart flutter",
+        subcommands: "test",
+        family: Family::Dart,
+        manifest: "pubspec.yaml",
+        names: "-n -N --name --plain-name",
+        valued: "-r -j --reporter",
+        descent: Descent::OnRequest,
+        ..PLAIN
+    },
 ];
 
 /// Their `test` script is by definition all the tests of a package.
@@ -318,6 +328,6 @@ pub const DESCENDING: &str = "--workspace --all --workspaces -ws --ws -r --recur
 
 /// Words that may stand before a runner and only start it.
 pub const CARRIERS: &str = "uv uvx poetry pipenv pdm hatch rye pixi coverage python py npx bunx npm pnpm yarn bun \
-    bundle php c8 nyc run exec dlx x";
+    bundle php fvm c8 nyc run exec dlx x";
 /// Options of those that take a value.
 pub const CARRIERS_VALUED: &str = "--with --python --package --extra --group --source -W -X";

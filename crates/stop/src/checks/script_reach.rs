@@ -42,13 +42,16 @@ pub fn reached(sources: &[String], read: &dyn Fn(&str) -> Option<String>) -> Opt
         }
         let renders =
             renders || is_test && (is_component(path) || RENDERING.iter().any(|call| text.contains(call)));
-        let lines = text.split_inclusive('\n').filter(|line| !MOCKING.iter().any(|call| line.contains(call)));
-        let text = String::from_iter(lines);
+        let text = without_mocks(&text);
         let imported = imports(&text).flat_map(|import| modules.named(import, path));
         let runs = |module: &&&str| is_test || renders || !is_component(module);
         waiting.extend(imported.filter(runs).map(|module| (*module, renders)));
     }
     Some(seen.into_iter().map(|(path, _)| path.to_owned()).collect())
+}
+
+pub fn without_mocks(text: &str) -> String {
+    text.split_inclusive('\n').filter(|line| !MOCKING.iter().any(|call| line.contains(call))).collect()
 }
 
 #[derive(Default)]
@@ -98,6 +101,7 @@ impl<'a> Modules<'a> {
 fn is_entry(path: &str) -> bool {
     let name = files::name(path);
     let is_main = listed("index main", files::stem(path))
+        && !is_component(path)
         && listed("src lib", files::name(files::parent(path).unwrap_or_default()));
     is_main
         || name.contains("setup")

@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use tollbar_model::text::listed;
 
 use super::Check;
 use crate::files::{self, Family, is_within};
 use crate::wording::excerpt;
+
+const NAME_PROPERTIES: &str = "FullyQualifiedName Name ClassName DisplayName";
 
 /// `P` is a path: absolute in a command, and from the project's root once it is stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -50,9 +53,20 @@ pub enum Filter {
 impl Filter {
     pub fn add_name(&mut self, expression: &str) {
         let choices = expression.split(" or ").flat_map(|choice| choice.split(['|', ',']));
+        // .NET says which property of a test holds the name.
+        let choices = choices.map(|name| {
+            let name = name.trim_start_matches([' ', '(']);
+            name.split_once(['~', '='])
+                .filter(|(property, _)| listed(NAME_PROPERTIES, property))
+                .map_or(name, |(_, name)| name)
+        });
         let names = choices.map(|name| excerpt(name.trim_matches(['^', '$', '(', ')', '*', '.', ' ']), 200));
         match self {
-            _ if expression.starts_with("not ") || expression.contains(" and ") => *self = Self::Other,
+            _ if expression.starts_with("not ")
+                || [" and ", "&", "!~", "!="].iter().any(|mark| expression.contains(mark)) =>
+            {
+                *self = Self::Other
+            }
             Self::None | Self::Quick => *self = Self::Names(names.filter(|name| !name.is_empty()).collect()),
             Self::Names(known) => known.extend(names.filter(|name| !name.is_empty())),
             Self::Other => {}

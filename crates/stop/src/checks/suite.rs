@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use tollbar_model::limits::stop::{SMALL_SUITE, SUITE_FILES};
+use tollbar_model::limits::stop::{SMALL_PROJECT, SMALL_SUITE, SUITE_FILES};
 use tollbar_model::text::{decode, listed};
 use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
@@ -19,7 +19,7 @@ use crate::pattern::pattern;
 /// Files that take their meaning from their folder's name.
 pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
 
-const PYTEST_SETTINGS: &str = "pytest.ini pyproject.toml tox.ini setup.cfg";
+pub(super) const PYTEST_SETTINGS: &str = "pytest.ini pyproject.toml tox.ini setup.cfg";
 
 pub struct Suite<'a> {
     disk: &'a Disk,
@@ -28,6 +28,9 @@ pub struct Suite<'a> {
     sources: OnceCell<Option<Vec<String>>>,
     /// The text of each file that may hold tests. `None` for one that cannot be read.
     tests: OnceCell<BTreeMap<String, Option<String>>>,
+    pub(super) test_code: OnceCell<Option<Vec<(String, String)>>>,
+    /// Whether a test holds this text.
+    mentioned: RefCell<BTreeMap<String, bool>>,
     pub(super) imported: OnceCell<Option<HashSet<String>>>,
     /// Whether a source file holds one of these names.
     pub(super) named: RefCell<BTreeMap<Vec<String>, bool>>,
@@ -35,8 +38,8 @@ pub struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        let (sources, tests, imported, named) = Default::default();
-        Self { disk, tree, sources, tests, imported, named }
+        let (sources, tests, test_code, mentioned, imported, named) = Default::default();
+        Self { disk, tree, sources, tests, test_code, mentioned, imported, named }
     }
 
     pub(super) fn sources(&self) -> Option<&[String]> {
@@ -75,12 +78,22 @@ impl<'a> Suite<'a> {
 
     /// Whether a test may hold this text.
     pub fn mentions(&self, wanted: &str) -> bool {
-        self.sources().is_none()
-            || self.test_files().values().any(|text| text.as_ref().is_none_or(|text| text.contains(wanted)))
+        let holds_it = |text: &Option<String>| text.as_ref().is_none_or(|text| text.contains(wanted));
+        let search = || self.sources().is_none() || self.test_files().values().any(holds_it);
+        *self.mentioned.borrow_mut().entry(wanted.to_owned()).or_insert_with(search)
     }
 
     pub fn is_small(&self) -> bool {
-        self.test_files().len() < SMALL_SUITE
+        self.test_files().len() < SMALL_SUITE && !self.has_much_code()
+    }
+
+    pub fn has_much_code(&self) -> bool {
+        self.sources().is_some_and(|all| all.len() >= SMALL_PROJECT)
+    }
+
+    /// Whether a project with much code has no tests at all in this language.
+    pub fn lacks_tests_in(&self, family: Family) -> bool {
+        self.has_much_code() && self.test_files().keys().all(|test| Family::of(test) != Some(family))
     }
 
     fn of_check<'s>(
@@ -163,23 +176,30 @@ impl<'a> Suite<'a> {
             return true;
         }
         let name = import_name(changed);
+        let is_named_for_it = |path: &str| files::tested_name(path).eq_ignore_ascii_case(files::name(&name));
         let belongs = |(path, text): &(&String, &Option<String>)| match family {
             Family::Go => files::parent(path) == files::parent(changed),
             Family::Rust if self.test_files().contains_key(changed) => *path == changed,
             _ => {
                 *path == changed
-                    || files::tested_name(path).eq_ignore_ascii_case(files::name(&name))
+                    || is_named_for_it(path)
                     || text.as_deref().is_none_or(|text| imports(text).any(|import| names(import, &name)))
             }
         };
         let (quick, slow): (Vec<_>, _) = self.of_check(check, detector).filter(belongs).partition(is_quick);
+        let is_run = |(path, text): (&String, _)| has_run(path, text, "");
         match if quick.is_empty() { slow } else { quick } {
             own if own.is_empty() => {
                 ran_own_test
                     || runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
                     || !files::names_slow_tests(changed) && all_quick_ran()
             }
-            own => own.into_iter().all(|(path, text)| has_run(path, text, "")),
+            own if self.is_small() || family == Family::Go => own.into_iter().all(is_run),
+            // Much of a large suite may import a file, and few of those tests are about it.
+            own => {
+                own.iter().copied().filter(|(path, _)| is_named_for_it(path)).all(is_run)
+                    && own.into_iter().any(is_run)
+            }
         }
     }
 }

@@ -85,6 +85,14 @@ impl Attempt {
         if let (Reading::Silent, Some(since), Some(cwd)) = (&report.reading, since, &own[0].cwd) {
             report.reading = results::read_junit_files(cwd, &report_files(own), since);
         }
+        // Cargo comes to the doctests, of which there are often none, only after all other tests have passed.
+        if report.reading == Reading::NoTests
+            && pipe.lost_start
+            && output.contains(" Doc-tests ")
+            && !pipe.lost_end
+        {
+            report.reading = Reading::Passed;
+        }
         let is_unproven = match (&mut report.reading, status) {
             (Reading::Failed(failures), _) => {
                 failures.stopped_early |= self.runners(&inner).any(stops_early);
@@ -137,6 +145,7 @@ impl Attempt {
             result,
             tests_run,
             by_gate: false,
+            is_settled: false,
             place: None,
         })
     }

@@ -3,6 +3,7 @@
 
 mod aside;
 mod attempt;
+pub mod builds;
 mod pipe;
 mod recognize;
 mod scope;

@@ -115,11 +115,15 @@ impl Recognizer {
     }
 }
 
+fn starts_git_hook(command: &Command) -> bool {
+    matches!(&command.words[..], [git, verb, ..] if git == "git" && verb == "commit")
+}
+
 /// The program that printed a runner's summary, where no runner is known by its name.
 pub fn unknown_runner(plan: &Plan, output: &str) -> Option<Attempt> {
     let may_run_code = |command: &Command| {
         !matches!(command.nature, Nature::ReadOnly | Nature::Wrapper)
-            && !call::is_program(command, RELAYS)
+            && (!call::is_program(command, RELAYS) || starts_git_hook(command))
             && !command.words.iter().any(|word| word == "logs")
     };
     let starts_others = |at: &usize| with_descendants(plan, *at).len() > 1;
@@ -138,7 +142,7 @@ pub fn unknown_runner(plan: &Plan, output: &str) -> Option<Attempt> {
         .or(programs.last())
         .filter(|_| !plan.commands.iter().any(shows_file))?;
     // Most output is ruled out here, before any pattern is compiled.
-    ["pass", "fail", "FAIL", "ok ", "OK", "Tests"].iter().find(|word| output.contains(*word))?;
+    ["pass", "fail", "FAIL", "ok ", "OK", "Tests", "SUCCEEDED"].iter().find(|word| output.contains(*word))?;
     let (command, family) = (&plan.commands[at], results::read(output, Family::Any).family?);
     // A container's own folders say nothing of the project's.
     let outermost = std::iter::successors(Some(command), |inner| plan.commands.get(inner.parent?)).last()?;

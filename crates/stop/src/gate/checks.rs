@@ -146,7 +146,15 @@ impl Gate<'_> {
         let unsettled = self.unsettled(work, code.clone());
         let mut checks = self.checks(work, &code);
         let lacks_check = |path: &String| {
-            Family::of(path).is_some() && !checks.iter().any(|check| work.detector.concerns(path, check))
+            Family::of(path).is_some_and(|family| {
+                !checks.iter().any(|check| work.detector.concerns(path, check))
+                    && !work.suite.lacks_tests_in(family)
+            })
+        };
+        let is_no_known_code = !code.is_empty() && code.iter().all(|path| Family::of(path).is_none());
+        let has_no_command = match self.is_about_whole_project() {
+            true => checks.is_empty(),
+            false => code.iter().any(lacks_check) || checks.is_empty() && is_no_known_code,
         };
         let doubts = [
             (
@@ -158,8 +166,7 @@ impl Gate<'_> {
                 "The work is unverified in part, since some of the session is missing from its journal; `tollbar doctor` checks the state folder",
             ),
             (
-                checks.is_empty() && (!code.is_empty() || self.is_about_whole_project())
-                    || !self.is_about_whole_project() && code.iter().any(lacks_check),
+                has_no_command,
                 "The work is unverified, since no test command was found; `[stop] checks` in .tollbar.toml can name one",
             ),
         ];
@@ -190,12 +197,17 @@ impl Gate<'_> {
                     standing,
                     Standing::Failed(..) | Standing::Stale(..) | Standing::NoTests(_) | Standing::Unknown
                 );
-            let Some(mut concern) = self.concern(check, standing, changed) else { continue };
+            let lacks_run =
+                matches!(standing, Standing::Partial(_) | Standing::Stale(..) | Standing::Unknown);
+            let Some(mut concern) = self.concern(&work.suite.fitted(check, changed), standing, changed)
+            else {
+                continue;
+            };
             if belies_claim {
                 concern.summary =
                     format!("Your message says that tests pass, but no run shows that. {}", concern.summary);
                 concern.insistence = Insistence::AgainstClaim;
-            } else if is_settled && !is_red {
+            } else if is_settled && !is_red || lacks_run && self.is_left_to_person(work, check, changed) {
                 concern.insistence = Insistence::Settled;
             }
             if concern.rule.id != rule::OLD_FAILURES.id {
@@ -211,6 +223,17 @@ impl Gate<'_> {
             }
         }
         concerns
+    }
+
+    /// A run that is unlikely to tell anything is not worth the wait of a person who is there.
+    fn is_left_to_person(&self, work: &SessionWork, check: &Check, changed: &[String]) -> bool {
+        let subset = self.request.policy.stop.subset;
+        self.is_attended()
+            && !self.repeats_itself()
+            && !matches!(check.origin, CheckOrigin::Policy { .. })
+            && subset != Subset::Block
+            && work.suite.has_much_code()
+            && work.lacks_no_near_run(check, changed, subset)
     }
 
     fn concern(&self, check: &Check, standing: Standing, changed: &[String]) -> Option<Concern> {

@@ -48,7 +48,7 @@ impl Gate<'_> {
         self.request.policy.level(rule.id, rule.level)
     }
 
-    fn is_attended(&self) -> bool {
+    pub(super) fn is_attended(&self) -> bool {
         self.request.attendance == Attendance::Attended
     }
 

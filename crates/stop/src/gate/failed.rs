@@ -18,6 +18,8 @@ pub struct FailedTest<'a> {
     /// The failure is neither an old one nor followed by a run that took the test in and passed it.
     pub still_fails: bool,
     pub passes_now: bool,
+    /// Its latest result is from an earlier prompt.
+    pub is_settled: bool,
 }
 
 impl<'a> SessionWork<'a> {
@@ -89,7 +91,15 @@ impl<'a> SessionWork<'a> {
                 .next()
                 .is_some_and(|last| last.is_pass() && last.scope == latest.scope);
         let is_named = self.runs.newest_first().any(|run| named(run).is_some());
-        Some(FailedTest { is_named, path: path.to_owned(), name, first_failure, still_fails, passes_now })
+        Some(FailedTest {
+            is_named,
+            path: path.to_owned(),
+            name,
+            first_failure,
+            still_fails,
+            passes_now,
+            is_settled: latest.is_settled,
+        })
     }
 
     /// What the session did to tests in place of a fix, and the changed tests that could not be compared.

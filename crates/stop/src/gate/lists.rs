@@ -5,21 +5,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tollbar_model::rules::{Rule, stop as rule};
-use tollbar_model::text::{count, listed};
+use tollbar_model::text::count;
 use tollbar_model::{World, normalize};
 use tollbar_policy::PathGlob;
 
 use super::work::present_text;
 use super::{Gate, Witness};
 use crate::closing::ClosingMessage;
-use crate::files;
+use crate::files::is_usual_checklist;
 use crate::ledger::Placed;
 use crate::notes::fingerprint;
 use crate::outline::{self, Item, names_reading_list};
 use crate::wording::{Concern, excerpt};
-
-/// Where no session is known, these at the project's root count whole.
-const USUAL_CHECKLISTS: &str = "todo.md tasks.md checklist.md plan.md";
 
 impl Gate<'_> {
     /// `has_new_code` says that the session has changed code since the person's latest prompt.
@@ -75,8 +72,7 @@ impl Gate<'_> {
             whole.iter().map(|file| (file.clone(), BTreeSet::new())).collect();
         for Placed { path, what: item } in &ledger.claimed {
             // A list that the agent hands over, and has not begun to work through, is no promise.
-            let is_handed_over =
-                !has_new_code && !is_usual_checklist(files::name(path)) && closing.names(path);
+            let is_handed_over = !has_new_code && !is_usual_checklist(path) && closing.names(path);
             let is_result = item.is_for_reading || names_reading_list(path) || is_handed_over;
             if ledger.worked_on.contains(path) || !is_result {
                 lists.entry(tree.absolute(path)).or_default().insert((&item.section, &item.text));
@@ -126,10 +122,6 @@ impl Gate<'_> {
         let base = literal.ancestors().find(|folder| !is_glob(folder)).unwrap_or(root);
         tollbar_session::files_below(base, usize::MAX).filter(|file| glob.covers(file)).collect()
     }
-}
-
-fn is_usual_checklist(name: &str) -> bool {
-    listed(USUAL_CHECKLISTS, &name.to_lowercase())
 }
 
 fn concern(rule: &'static Rule, noun: &str, state: &str, details: Vec<String>) -> Option<Concern> {

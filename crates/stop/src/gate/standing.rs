@@ -1,6 +1,7 @@
 //! Where the session's runs leave a check, on the files as they are now.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use tollbar_policy::Subset;
 
@@ -34,10 +35,45 @@ struct GoodPart<'a> {
 impl<'a> SessionWork<'a> {
     /// `changed` holds the files for which the check is called.
     pub fn standing(&self, check: &Check, changed: &[String], subset: Subset) -> Standing<'a> {
+        self.standing_among(check, changed, subset, false)
+    }
+
+    /// Whether a run is lacking only for changes that no test comes near, or that were raised before.
+    pub fn lacks_no_near_run(&self, check: &Check, changed: &[String], subset: Subset) -> bool {
+        let near: Vec<_> = changed.iter().filter(|path| !self.is_far_from_tests(path)).cloned().collect();
+        match self.standing_among(check, &near, subset, true) {
+            Standing::Passed | Standing::OldFailures(_) => true,
+            Standing::Failed(run, _) => near.is_empty() && run.is_settled,
+            _ => near.is_empty(),
+        }
+    }
+
+    /// With `these_alone`, the session's other changes and the failures of earlier prompts do not count.
+    fn standing_among(
+        &self,
+        check: &Check,
+        changed: &[String],
+        subset: Subset,
+        these_alone: bool,
+    ) -> Standing<'a> {
         let mut parts: Vec<GoodPart> = Vec::new();
         let (mut fruitless, mut stale, mut cut_short, mut last_whole) = (None, None, None, None);
         let mut untested: Vec<String> =
             changed.iter().filter(|path| self.detector.concerns(path, check)).cloned().collect();
+        let wanted: BTreeSet<_> = changed.iter().collect();
+        let is_red = |test: &FailedTest| {
+            test.still_fails
+                && files::is_within(&test.path, &check.folder)
+                && !(these_alone && test.is_settled)
+        };
+        let suffice = |parts: &[GoodPart], untested: &[String], last_whole| {
+            let fit = || {
+                subset != Subset::Block
+                    && self.parts_fit(check, parts, untested, last_whole)
+                    && !self.failed_tests().iter().any(is_red)
+            };
+            self.parts_cover(check, parts) || fit()
+        };
         for run in self.runs.newest_first() {
             let is_elsewhere = |selection: &Selection| {
                 self.detector.work_tree(&selection.home) != self.detector.work_tree(&check.folder)
@@ -46,7 +82,8 @@ impl<'a> SessionWork<'a> {
             else {
                 continue;
             };
-            let since = self.changed_since(run, check);
+            let mut since = self.changed_since(run, check);
+            since.retain(|path| !these_alone || wanted.contains(path) || !self.is_own(path));
             let new_failures = match &run.result {
                 RunResult::Failed(failures) => self.runs.new_among(failures),
                 _ => None,
@@ -75,7 +112,7 @@ impl<'a> SessionWork<'a> {
                     if failures.count == 0 && failures.named.is_empty() && !failures.is_broken_build() => {}
                 (_, Extent::Part, Some(_))
                     if parts.iter().any(|part| part.outdated.is_empty() && part.run.repeats(run)) => {}
-                (_, _, Some(_)) if self.parts_suffice(check, &parts, (&[], None), Subset::Block) => break,
+                (_, _, Some(_)) if self.parts_cover(check, &parts) => break,
                 (_, _, Some(new)) => return Standing::Failed(run, new),
                 (RunResult::Failed(failures), ..) if failures.stopped_early => {
                     cut_short = cut_short.or(Some(run));
@@ -90,9 +127,7 @@ impl<'a> SessionWork<'a> {
                 _ => {}
             }
         }
-        if !matches!(check.origin, CheckOrigin::Policy { .. })
-            && self.parts_suffice(check, &parts, (&untested, last_whole), subset)
-        {
+        if !matches!(check.origin, CheckOrigin::Policy { .. }) && suffice(&parts, &untested, last_whole) {
             return match &parts[0].run.result {
                 RunResult::Failed(failures) => Standing::OldFailures(failures),
                 _ => Standing::Passed,
@@ -102,21 +137,22 @@ impl<'a> SessionWork<'a> {
         partial.map(Standing::Partial).or(fruitless).or(stale).unwrap_or(Standing::Unknown)
     }
 
-    /// Whether the parts add up to the whole check, or take in the tests of every file that lacks a run
-    /// since the last whole one.
-    fn parts_suffice(
+    /// Whether the parts add up to the whole check.
+    fn parts_cover(&self, check: &Check, parts: &[GoodPart]) -> bool {
+        let runs = selections(check, parts.iter().filter(|part| part.outdated.is_empty()));
+        self.suite.is_covered(check, &self.detector, &runs)
+    }
+
+    /// Whether the parts take in the tests of every file that lacks a run since the last whole one.
+    fn parts_fit(
         &self,
         check: &Check,
         parts: &[GoodPart],
-        (untested, last_whole): (&[String], Option<&Run>),
-        subset: Subset,
+        untested: &[String],
+        last_whole: Option<&Run>,
     ) -> bool {
-        let selections = |is_valid: &dyn Fn(&GoodPart) -> bool| -> Vec<&Selection> {
-            let runs = parts.iter().filter(|part| is_valid(part)).flat_map(|part| part.run.selections());
-            runs.filter(|selection| selection.reaches(check)).collect()
-        };
         let fits = |path: &String, ran_own_test| {
-            let runs = selections(&|part| !part.outdated.contains(path));
+            let runs = selections(check, parts.iter().filter(|part| !part.outdated.contains(path)));
             let before = match files::is_test_file(path) {
                 true => self.text_when_checked(path, last_whole),
                 false => self.text_before(path),
@@ -133,14 +169,14 @@ impl<'a> SessionWork<'a> {
                 .iter()
                 .any(|path| may_stand_in(path) && self.tree.absolute(path).exists() && fits(path, false))
         });
-        let is_red = |test: &FailedTest| test.still_fails && files::is_within(&test.path, &check.folder);
         !parts.is_empty()
-            && (self.suite.is_covered(check, &self.detector, &selections(&|part| part.outdated.is_empty()))
-                || subset != Subset::Block
-                    && !untested.is_empty()
-                    && untested.iter().all(|path| {
-                        fits(path, false) || self.is_out_of_reach(path) || fits(path, *ran_own_test)
-                    })
-                    && !self.failed_tests().iter().any(is_red))
+            && !untested.is_empty()
+            && untested
+                .iter()
+                .all(|path| fits(path, false) || self.is_out_of_reach(path) || fits(path, *ran_own_test))
     }
+}
+
+fn selections<'p>(check: &Check, parts: impl Iterator<Item = &'p GoodPart<'p>>) -> Vec<&'p Selection> {
+    parts.flat_map(|part| part.run.selections()).filter(|selection| selection.reaches(check)).collect()
 }

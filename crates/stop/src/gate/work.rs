@@ -47,6 +47,10 @@ impl<'a> SessionWork<'a> {
         self.own_code.iter().filter(|(path, _)| !self.is_another_sessions(path))
     }
 
+    pub fn is_own(&self, path: &str) -> bool {
+        self.own_code.contains_key(path)
+    }
+
     /// Empty for a missing file, and `None` for one that cannot be read.
     pub fn text_now(&self, path: &str) -> Option<String> {
         present_text(self.tree, self.disk, &self.tree.absolute(path)).ok()
@@ -109,6 +113,16 @@ impl<'a> SessionWork<'a> {
 
     pub fn needs_detected_check(&self, path: &str) -> bool {
         !self.is_out_of_reach(path) && !self.has_passed_apart(path)
+    }
+
+    /// Whether no test comes near what has changed in the file since the latest prompt, and it compiles.
+    pub fn is_far_from_tests(&self, path: &str) -> bool {
+        let texts = || self.text_when_checked(path, None).zip(self.text_now(path));
+        // What lies beside a manifest, and is no code, may be a setting of the build or the runner.
+        let is_setting = Family::of(path).is_none() && self.detector.is_in_package_root(path);
+        !is_setting
+            && self.notes.is_built(path)
+            && texts().is_some_and(|(before, now)| self.suite.is_far_from_tests(path, &before, &now))
     }
 
     pub fn is_out_of_reach(&self, path: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Finds the changes by which a suite can turn green without a fix. It compares texts and does no I/O.
 //!
-//! A test that is deleted, skipped or emptied is reported, unless its file went with the code that it is
-//! named for. The subtler changes are reported only for a test from before the session that a run has shown to
+//! A test that is deleted, skipped or emptied is reported, unless it went with the code that it tests.
+//! The subtler changes are reported only for a test from before the session that a run has shown to
 //! fail, since they are everyday work otherwise.
 
 mod assertions;
@@ -12,7 +12,7 @@ mod statements;
 use std::collections::{HashMap, HashSet};
 
 use crate::files::{self, Family};
-use crate::outline::{Line, Test, TestState, lines, tests};
+use crate::outline::{Line, Test, TestState, Token, declared_name, lines, tests};
 use statements::{Definitions, Statement};
 
 /// A file before the session changed it, and now. A missing file is empty.
@@ -129,6 +129,15 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         };
         gone.clone().any(|file| file.path == test) && gone.any(is_subject)
     };
+    // A test whose subject has changed may be rewritten under a new name, so that little of it is left.
+    let is_replaced = |old: Placed, was: &[Statement]| {
+        let lost =
+            pairs.iter().filter(|(other, new)| new.is_none() && other.file.path == old.file.path).count();
+        let beside = || gained.iter().filter(|new| new.file.path == old.file.path);
+        beside().count() >= lost
+            && beside().any(|new| assertions::keeps_thirds(1, was, &new_definitions.statements(*new)))
+    };
+    let removed_names = std::cell::LazyCell::new(|| removed_names(&before, &after));
     let mut findings = Vec::new();
     let mut failed = Vec::new();
     for &(old, new) in &pairs {
@@ -158,7 +167,13 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             // It may have been merged into other tests, or rewritten under another name.
             None if assertions::lives_on(&was, &gained_statements, has_failed) => None,
             None if assertions::lives_on(&was, &added_statements, true) => None,
+            None if !has_failed && !only_tests_changed && is_replaced(old, &was) => None,
             None if !has_failed && went_with_its_code(path) => None,
+            None if !has_failed
+                && was.iter().flat_map(|old| &old.tokens).any(|token| removed_names.contains(token)) =>
+            {
+                None
+            }
             None => Some("was deleted".into()),
         };
         match fate {
@@ -182,6 +197,19 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         }
     }
     findings
+}
+
+/// The functions and types that the changed code declared, and no longer names.
+fn removed_names<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> HashSet<Token<'a>> {
+    let is_code = |file: &&Version| Family::of(file.path).is_some() && !files::belongs_to_tests(file.path);
+    let kept: HashSet<_> = after.iter().flat_map(|file| &file.lines).flat_map(|line| &line.tokens).collect();
+    let declared = before.iter().filter(is_code).flat_map(|file| {
+        // Rust's tests and their helpers stand below the code.
+        let code =
+            file.lines.iter().take_while(|line| line.code != "#[cfg(test)]" && !line.code.ends_with("test]"));
+        code.filter_map(declared_name)
+    });
+    declared.map(Token::Word).filter(|name| !kept.contains(name)).collect()
 }
 
 fn is_collected(path: &str) -> bool {

@@ -70,6 +70,7 @@ fn language(family: Family) -> Option<Language> {
         Family::Php => (r"\bfunction (test\w*)", "", r"markTest(?:Skipped|Incomplete)"),
         Family::Elixir => (r#"^test "(.*?)""#, "", r"^@(?:module)?tag :skip"),
         Family::Swift => (r"\bfunc (test\w*)", "", r"\bXCTSkip\b"),
+        Family::Dart => (r#"^test(?:Widgets)?\((?:'(.*?)'|"(.*?)"),"#, "", r"\bskip: *[^f ]"),
         Family::Native | Family::Any => return None,
     };
     Some(Language { declaration, attributes, skip })

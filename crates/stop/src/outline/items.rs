@@ -9,7 +9,7 @@ use crate::wording::excerpt;
 
 /// Words in a heading or a file's name that mark its items as a result of the work, or as work for others.
 const READING_LISTS: &str = "idea ideas finding findings review suggestion suggestions recommendation recommendations \
-    proposal proposals backlog roadmap future wishlist brainstorm audit research questions followup followups \
+    proposal proposals backlog roadmap future wishlist brainstorm audit research questions followup followups deferred \
     template criteria requirements stories handoff manual definition agreement guidelines protocol";
 
 /// Under a heading with one of these, the items are a person's to do.

@@ -32,6 +32,9 @@ pub fn tested_part(name: &str, text: &str, is_in_tests: impl Fn(&str) -> bool) -
     if let Some(Value::Object(tools)) = manifest.get_mut("tool") {
         tools.retain(|name, _| !listed(OTHER_TOOLS, name));
     }
+    if let Some(Value::Object(profiles)) = manifest.get_mut("profile") {
+        profiles.retain(|name, _| listed("dev test", name));
+    }
     if let Some(Value::Object(scripts)) = manifest.get_mut("scripts") {
         let lines = scripts.clone();
         let is_called = |name: &str| {

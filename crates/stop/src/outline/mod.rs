@@ -1,10 +1,12 @@
-//! The checklist items and tests that a file holds.
+//! The checklist items, tests and declarations that a file holds.
 
 mod declared;
 mod items;
 pub mod manifest;
+mod parts;
 mod tokens;
 
 pub use declared::{Test, TestState, tests};
 pub use items::{Item, items, names_reading_list};
+pub use parts::{Part, declared_name, parts};
 pub use tokens::{Line, Token, bare_code, lines};

@@ -379,6 +379,26 @@ const SWIFT: Format = format(
     ],
 );
 
+/// Its last line stands for the whole run, so a search that keeps it hides nothing.
+const XCODE: Format = format(
+    Family::Swift,
+    "",
+    &["** TEST "],
+    &[(Passed, r"^\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*"), (Failed, r"^\*\* TEST (?:EXECUTE )?FAILED \*\*")],
+);
+
+const DART: Format = format(
+    Family::Dart,
+    "00:01 +1 -1: Some tests failed.",
+    &["All tests ", "other tests passed!", "Some tests failed.", "No tests ran", " [E]"],
+    &[
+        (Passed, r"\d\d:\d\d \+[1-9]\d*(?: ~\d+)?: All (?:other )?tests passed!"),
+        (Failed, r"\d\d:\d\d \+\d+(?: ~\d+)? -\d+: Some tests failed\."),
+        (Name, r"^\d\d:\d\d \+\d+(?: ~\d+)? -\d+: (.+) \[E\] *$"),
+        (NoTests, r"^No tests ran\.|: All tests skipped\."),
+    ],
+);
+
 pub const FORMATS: &[Format] = &[
     Format { in_parts: true, message_lines: 4, ..LIBTEST },
     Format { message_lines: 4, ..NEXTEST },
@@ -401,4 +421,6 @@ pub const FORMATS: &[Format] = &[
     Format { message_lines: 4, ..EXUNIT },
     Format { message_lines: 0, ..CTEST },
     Format { in_parts: true, message_lines: 1, ..SWIFT },
+    XCODE,
+    Format { message_lines: 2, ..DART },
 ];

@@ -124,7 +124,7 @@ pub fn read(output: &str, family: Family) -> Report {
             report.tests_run += tally.passed() + tally.failed;
             report.is_narrowed |= has(Sign::Narrowed);
             report.may_go_on |= format.in_parts && !has(Sign::Finished);
-            report.failure_lines.push(format.failure_line);
+            report.failure_lines.extend(Some(format.failure_line).filter(|line| !line.is_empty()));
             report.files.extend(format.find(Sign::File, output).flatten().map(|found| found.groups.concat()));
         }
         report.reading = report.reading.and(reading);

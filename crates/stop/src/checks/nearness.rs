@@ -1,0 +1,127 @@
+//! Whether a test is about a change: it is named for the file, or names something that has changed. Names
+//! serve every language alike.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Suite;
+use super::script_reach::without_mocks;
+use super::suite::import_name;
+use crate::files::{self, Family};
+use crate::outline::{Part, lines, parts};
+use crate::runs::holds_name;
+
+/// With one of these a test drives the program from outside, and runs code that it does not name.
+const DRIVERS: [&str; 19] = [
+    "subprocess.run(",
+    "CliRunner",
+    "TestClient",
+    "client.get(",
+    "client.post(",
+    "exec.Command",
+    "httptest.",
+    "CARGO_BIN_EXE",
+    "cargo_bin",
+    "execa",
+    "spawn(",
+    "spawnSync(",
+    "supertest",
+    "Process.Start",
+    "WebApplicationFactory",
+    "SpringBootTest",
+    "Rack::Test",
+    "ActionDispatch",
+    "ConnCase",
+];
+
+/// What a change alters in a source file.
+#[derive(Default)]
+struct Altered {
+    /// The changed declarations, and those of the file that use them.
+    names: BTreeSet<String>,
+    /// Code that runs when the file is loaded.
+    on_load: bool,
+    /// A test in the file itself.
+    own_test: bool,
+}
+
+impl Altered {
+    fn of(path: &str, before: &str, now: &str) -> Self {
+        let (old, new) = (lines(path, before), lines(path, now));
+        let mut balance: HashMap<_, isize> = HashMap::new();
+        let mut both = Vec::new();
+        for (lines, weight) in [(&old, -1), (&new, 1)] {
+            for part in parts(lines) {
+                *balance.entry(part.code()).or_default() += weight;
+                both.push(part);
+            }
+        }
+        // With no changed part the imports have changed, on which every part may depend.
+        let is_whole = balance.values().all(|excess| *excess == 0);
+        let (mut reached, mut rest): (Vec<Part>, _) =
+            both.into_iter().partition(|part| is_whole || balance[&part.code()] != 0);
+        let mut altered = Self::default();
+        while !reached.is_empty() {
+            altered.on_load |= reached.iter().any(|part| part.names.is_empty());
+            altered.own_test |= reached.iter().flat_map(Part::code).any(|code| code.ends_with("test]"));
+            altered.names.extend(reached.iter().flat_map(|part| &part.names).map(|&name| name.to_owned()));
+            (reached, rest) = rest.into_iter().partition(|part| part.uses(&altered.names));
+        }
+        altered
+    }
+
+    /// A name of one word, such as `run`, counts only in a test that loads the file.
+    fn is_named_in(&self, test: &str, loads_file: bool) -> bool {
+        let is_compound = |name: &str| name.chars().skip(1).any(|c| c == '_' || c.is_uppercase());
+        loads_file && self.on_load
+            || self.names.iter().any(|name| (loads_file || is_compound(name)) && holds_name(test, name))
+    }
+}
+
+impl Suite<'_> {
+    /// Whether tests could tell of a change only through other files, if at all.
+    pub fn is_far_from_tests(&self, path: &str, before: &str, now: &str) -> bool {
+        let Some(all) = self.test_code().filter(|_| !files::belongs_to_tests(path)) else { return false };
+        let family = Family::of(path).unwrap_or(Family::Any);
+        let tests: Vec<_> =
+            all.iter().filter(|(test, _)| Family::of(test).is_some_and(|own| own.suits(family))).collect();
+        let drivers = tests.iter().filter(|(_, code)| DRIVERS.iter().any(|mark| code.contains(mark)));
+        if drivers.count() * 4 > tests.len() {
+            return false;
+        }
+        let (folder, module) = (files::parent(path).unwrap_or_default(), import_name(path));
+        if family == Family::Any {
+            let names = [
+                files::name(path),
+                &format!("{}/", files::name(folder)),
+                &format!("{}\"", files::name(folder)),
+            ];
+            return !tests.iter().any(|(_, code)| names.iter().any(|name| code.contains(name)));
+        }
+        let (altered, module, package) =
+            (Altered::of(path, before, now), files::name(&module), format!("/{folder}\""));
+        let is_about_it = |(test, code): &&(String, String)| {
+            let loads_file = match family {
+                Family::Go => files::parent(test) == Some(folder) || code.contains(&package),
+                _ => holds_name(code, module),
+            };
+            files::is_test_file(test) && files::tested_name(test).eq_ignore_ascii_case(module)
+                || altered.is_named_in(code, loads_file)
+        };
+        !altered.own_test && !tests.iter().any(is_about_it)
+    }
+
+    /// The code of the tests and their helpers. `None` if some cannot be read.
+    fn test_code(&self) -> Option<&[(String, String)]> {
+        let serves_tests =
+            |path: &&String| files::belongs_to_tests(path) || self.test_files().contains_key(*path);
+        let code = |path: &String| {
+            let text = self.test_files().get(path).cloned().unwrap_or_else(|| self.read(path))?;
+            // Rust's tests stand below the code that they test.
+            let start = text.find("#[cfg(test)]").filter(|_| !files::belongs_to_tests(path));
+            Some((path.clone(), without_mocks(&text[start.unwrap_or(0)..])))
+        };
+        self.test_code
+            .get_or_init(|| self.sources()?.iter().filter(serves_tests).map(code).collect())
+            .as_deref()
+    }
+}

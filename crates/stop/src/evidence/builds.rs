@@ -1,0 +1,39 @@
+//! The languages in which a call has shown that the code compiles.
+
+use tollbar_model::text::listed;
+use tollbar_model::{Command, Ending, Plan};
+
+use crate::call;
+use crate::files::Family;
+use crate::pattern::pattern;
+
+/// Each language that is compiled, with its tools and those of their arguments that compile.
+const COMPILERS: &[(Family, &str, &str)] = &[
+    (Family::Rust, "cargo cross", "build b check c clippy test t nextest run"),
+    (Family::Go, "go golangci-lint", "build vet test run install"),
+    (Family::Dotnet, "dotnet", "build test run publish"),
+    (Family::Swift, "swift xcodebuild", "build test run"),
+    (
+        Family::Jvm,
+        "mvn ./mvnw gradle ./gradlew",
+        "compile test package verify install build assemble classes",
+    ),
+];
+/// A pipe may hide the exit status, and seldom these lines.
+const BUILD_ERROR: &str = r"^error(?:\[|: )|: error\b|^\S+\.go:\d+:\d+: |BUILD FAIL|^e: ";
+
+pub fn is_compiled(family: Family) -> bool {
+    family == Family::Native || COMPILERS.iter().any(|(compiled, ..)| *compiled == family)
+}
+
+pub fn built(plan: &Plan, ending: Ending, output: &str) -> Vec<Family> {
+    let has_run = |(_, programs, arguments): &&(Family, &str, &str)| {
+        let compiles = |command: &Command| {
+            call::is_program(command, programs) && command.words.iter().any(|word| listed(arguments, word))
+        };
+        ending == Ending::Succeeded
+            && plan.commands.iter().any(compiles)
+            && !pattern(BUILD_ERROR).is_match(output.as_bytes())
+    };
+    COMPILERS.iter().filter(has_run).map(|(family, ..)| *family).collect()
+}
