@@ -6,7 +6,7 @@ use crate::agent::*;
 
 /// The files, with enough other code that the project is not small.
 fn project(files: &[(&str, &str)]) -> Agent {
-    let others: Vec<_> = (0..30).map(|n| format!("tools/task{n}.lua")).collect();
+    let others: Vec<_> = (0..20).map(|n| format!("tools/task{n}.lua")).collect();
     let files: Vec<_> = others.iter().map(|name| (name.as_str(), "")).chain(files.iter().copied()).collect();
     Agent::start(project_of(&files), Reports::AllEvents)
 }
@@ -22,6 +22,7 @@ fn shop(test: &str) -> Agent {
         ("shop/cart.py", CART),
         ("shop/mail.py", "def total():\n    return 1\n\ndef send_mail():\n    return 2\n"),
         ("shop/texts/en.json", "{\"a\": 1}"),
+        ("shop/rules.hs", "a = 1"),
         ("tests/test_flow.py", test),
         ("tests/test_other.py", "def test_other():\n    assert other()\n"),
     ])
@@ -45,6 +46,7 @@ fn a_change_blocks_if_a_test_names_it_or_what_uses_it_in_its_file() {
         (&drives, "shop/mail.py", "2", "3", "block"),
         (FLOW, "shop/texts/en.json", "1", "2", "pass"),
         (&reads, "shop/texts/en.json", "1", "2", "block"),
+        (FLOW, "shop/rules.hs", "1", "2", "block"),
         (FLOW, "pytest.ini", "]", "]\naddopts = -q", "block"),
         (FLOW, "tests/test_other.py", "other()\n", "other(1)\n", "block"),
     ] {
@@ -144,6 +146,14 @@ fn declarations_are_found_in_each_language() {
             "c.sum()",
         ),
         (("go.mod", ""), "go build", "a.go", "func (c *cart) sum() {\n\tf(1)\n}\n", "b_test.go", "cart{}"),
+        (
+            ("pytest.ini", ""),
+            "",
+            "a.py",
+            "def open(path):\n    return 1\n",
+            "test_b.py",
+            "def test_it(): a.open()",
+        ),
         (("Shop.sln", ""), "dotnet build", "A.cs", class, "BTests.cs", "new CartRules()"),
         (
             (".rspec", ""),
@@ -154,7 +164,7 @@ fn declarations_are_found_in_each_language() {
             "CartRules",
         ),
     ] {
-        for (text, outcome) in [(name, "block"), ("other", "pass")] {
+        for (text, outcome) in [(name, "block"), ("def test_other(): pass", "pass")] {
             println!("{path}: {text}");
             let agent = project(&[manifest, ("Gemfile", ""), (path, source), (test, text)]);
             agent.edits(path, "1", "2");
@@ -189,7 +199,8 @@ fn no_one_is_asked_to_run_tests_that_cannot_load_the_file() {
         ("", "blueprints/alarm.yaml", "pass"),
         ("# See blueprints/alarm.yaml", "blueprints/alarm.yaml", "pass"),
         ("load('blueprints/alarm.yaml')", "blueprints/alarm.yaml", "block"),
-        ("", "templates/page.html", "block"),
+        ("", "templates/page.json", "block"),
+        ("", "contracts/Token.sol", "block"),
     ] {
         println!("{path} with {source}");
         let agent = project(&[("pytest.ini", ""), ("shop/__init__.py", source), ("tests/test_a.py", TESTS)]);

@@ -822,12 +822,6 @@ fn a_dotnet_filter_may_name_the_changed_tests() {
 }
 
 #[test]
-fn a_commit_hooks_run_is_evidence() {
-    let runs = [("git commit -m Sum", "pass"), ("git log -1", "block")];
-    check(&[("pytest.ini", "[pytest]\n")], "a.py", PASSED, &runs);
-}
-
-#[test]
 fn the_empty_doctests_at_the_end_of_cargos_run_show_that_the_rest_passed() {
     let output = "   Doc-tests shop\n\nrunning 0 tests\n\ntest result: ok. 0 passed; 0 failed; 0 ignored\n";
     let runs = [

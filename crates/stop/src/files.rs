@@ -183,6 +183,11 @@ pub fn names_slow_tests(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| listed(SLOW_WORDS, word))
 }
 
+/// As opposed to code in a language that is not known here.
+pub fn is_data(path: &str) -> bool {
+    listed("json yaml yml toml txt conf ini csv xml arb po properties", &extension(path))
+}
+
 pub fn is_component(path: &str) -> bool {
     listed("jsx tsx vue svelte", &extension(path))
 }

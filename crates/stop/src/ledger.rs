@@ -114,9 +114,9 @@ impl Ledger {
                         worked.push((file, section));
                     }
                 }
-                // Tidying a roadmap or a review drops no promise, unless the session was working through it.
-                // Neither does deleting a document that the session had no part in.
+                // Deleting a whole document that the session had no part in drops no promise.
                 None if file.is_deleted && !was_claimed && !is_usual_checklist(&file.path) => {}
+                // Tidying a roadmap or a review drops no promise, unless the session was working through it.
                 None if file.own
                     && (was_claimed && self.worked_on.contains(&file.path)
                         || !item.is_for_reading && !names_reading_list(&file.path)) =>

@@ -24,9 +24,14 @@ pub const FILES_IN_RUNS: usize = 10_000;
 pub const CALLS_UNDER_WAY: usize = 64;
 /// Source files among which tests are looked for. Past it, no subset of the tests counts as enough.
 pub const SUITE_FILES: usize = 100_000;
-/// With fewer test files and fewer source files than these, every change calls for the whole suite.
+/// A suite of fewer test files, in a small project, is called for by every change.
 pub const SMALL_SUITE: usize = 10;
-pub const SMALL_PROJECT: usize = 30;
+/// In a project of fewer source files, every test counts as being about every change.
+pub const SMALL_PROJECT: usize = 20;
+/// Changed files of which it is asked whether a test is about them. Past it, they need a run.
+pub const FAR_FILES: usize = 100;
+/// Steps from a changed declaration to those of its file that use it. Past it, the change needs a run.
+pub const USE_STEPS: usize = 20;
 /// Other sessions of a project, the latest first, that are asked whether a change is theirs.
 pub const OTHER_SESSIONS: usize = 8;
 /// Checklist items followed in one file. Past it, every open item of a changed file counts.
@@ -36,7 +41,7 @@ pub const TREE_FILES: usize = 100_000;
 /// Each of the three steps of a look at the tree: listing a new project without git, hashing, and
 /// finding tests. Files left unhashed are told apart by size and time.
 pub const LOOK_STEP_TIME: Duration = Duration::from_secs(2);
-/// Items that a changed checklist item is compared with, to see whether it was only reworded.
+/// Items or tests that a vanished one is compared with, to see whether it was only reworded.
 pub const REWORDINGS: usize = 200;
 /// A session that nothing has touched for this long is removed.
 pub const SESSION_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -73,14 +73,14 @@ impl<'a> Detector<'a> {
         around.find(is_own_tree).unwrap_or_default()
     }
 
-    pub fn is_in_package_root(&self, path: &str) -> bool {
-        let folder = files::parent(path).unwrap_or_default();
+    /// Whether a build or a runner may read the file: it is a manifest, lies beside one, or is hidden.
+    pub fn may_be_setting(&self, path: &str) -> bool {
+        let (folder, name) = (files::parent(path).unwrap_or_default(), files::name(path));
         folder.is_empty()
-            || folder.starts_with('.')
+            || path.split('/').any(|part| part.starts_with('.'))
             || !self.checks_in(folder).is_empty()
-            || family_of_manifest(files::name(path)).is_some()
-            || listed("csproj fsproj vbproj gradle kts", &files::extension(path))
-            || files::name(path) == "pom.xml"
+            || family_of_manifest(name).is_some()
+            || listed("pom.xml libs.versions.toml", name)
     }
 
     /// Whether a change to the file could change what the check says.

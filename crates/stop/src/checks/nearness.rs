@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use tollbar_model::limits::stop::USE_STEPS;
+
 use super::Suite;
 use super::script_reach::without_mocks;
 use super::suite::import_name;
@@ -33,6 +35,13 @@ const DRIVERS: [&str; 19] = [
     "ConnCase",
 ];
 
+/// A test file or a helper of tests, without the lines that mock a module.
+pub struct TestCode {
+    path: String,
+    code: String,
+    is_driver: bool,
+}
+
 /// What a change alters in a source file.
 #[derive(Default)]
 struct Altered {
@@ -40,12 +49,11 @@ struct Altered {
     names: BTreeSet<String>,
     /// Code that runs when the file is loaded.
     on_load: bool,
-    /// A test in the file itself.
-    own_test: bool,
 }
 
 impl Altered {
-    fn of(path: &str, before: &str, now: &str) -> Self {
+    /// `None` if it takes in a test of the file's own, or cannot be followed to its end.
+    fn of(path: &str, before: &str, now: &str) -> Option<Self> {
         let (old, new) = (lines(path, before), lines(path, now));
         let mut balance: HashMap<_, isize> = HashMap::new();
         let mut both = Vec::new();
@@ -60,20 +68,26 @@ impl Altered {
         let (mut reached, mut rest): (Vec<Part>, _) =
             both.into_iter().partition(|part| is_whole || balance[&part.code()] != 0);
         let mut altered = Self::default();
-        while !reached.is_empty() {
+        for _ in 0..USE_STEPS {
+            if reached.iter().flat_map(Part::code).any(|code| code.ends_with("test]")) {
+                return None;
+            }
             altered.on_load |= reached.iter().any(|part| part.names.is_empty());
-            altered.own_test |= reached.iter().flat_map(Part::code).any(|code| code.ends_with("test]"));
             altered.names.extend(reached.iter().flat_map(|part| &part.names).map(|&name| name.to_owned()));
             (reached, rest) = rest.into_iter().partition(|part| part.uses(&altered.names));
+            if reached.is_empty() {
+                return Some(altered);
+            }
         }
-        altered
+        None
     }
 
     /// A name of one word, such as `run`, counts only in a test that loads the file.
     fn is_named_in(&self, test: &str, loads_file: bool) -> bool {
         let is_compound = |name: &str| name.chars().skip(1).any(|c| c == '_' || c.is_uppercase());
+        let mut words = test.split(|c: char| !c.is_alphanumeric() && c != '_');
         loads_file && self.on_load
-            || self.names.iter().any(|name| (loads_file || is_compound(name)) && holds_name(test, name))
+            || words.any(|word| (loads_file || is_compound(word)) && self.names.contains(word))
     }
 }
 
@@ -83,23 +97,19 @@ impl Suite<'_> {
         let Some(all) = self.test_code().filter(|_| !files::belongs_to_tests(path)) else { return false };
         let family = Family::of(path).unwrap_or(Family::Any);
         let tests: Vec<_> =
-            all.iter().filter(|(test, _)| Family::of(test).is_some_and(|own| own.suits(family))).collect();
-        let drivers = tests.iter().filter(|(_, code)| DRIVERS.iter().any(|mark| code.contains(mark)));
-        if drivers.count() * 4 > tests.len() {
+            all.iter().filter(|test| Family::of(&test.path).is_some_and(|own| own.suits(family))).collect();
+        if tests.iter().filter(|test| test.is_driver).count() * 4 > tests.len() {
             return false;
         }
         let (folder, module) = (files::parent(path).unwrap_or_default(), import_name(path));
         if family == Family::Any {
-            let names = [
-                files::name(path),
-                &format!("{}/", files::name(folder)),
-                &format!("{}\"", files::name(folder)),
-            ];
-            return !tests.iter().any(|(_, code)| names.iter().any(|name| code.contains(name)));
+            let as_path = ['/', '"', '\''].map(|end| format!("{}{end}", files::name(folder)));
+            let names = || as_path.iter().map(String::as_str).chain([files::name(path)]);
+            return !tests.iter().any(|test| names().any(|name| test.code.contains(name)));
         }
-        let (altered, module, package) =
-            (Altered::of(path, before, now), files::name(&module), format!("/{folder}\""));
-        let is_about_it = |(test, code): &&(String, String)| {
+        let Some(altered) = Altered::of(path, before, now) else { return false };
+        let (module, package) = (files::name(&module), format!("/{folder}\""));
+        let is_about_it = |TestCode { path: test, code, .. }: &TestCode| {
             let loads_file = match family {
                 Family::Go => files::parent(test) == Some(folder) || code.contains(&package),
                 _ => holds_name(code, module),
@@ -107,21 +117,26 @@ impl Suite<'_> {
             files::is_test_file(test) && files::tested_name(test).eq_ignore_ascii_case(module)
                 || altered.is_named_in(code, loads_file)
         };
-        !altered.own_test && !tests.iter().any(is_about_it)
+        !tests.into_iter().any(is_about_it)
     }
 
-    /// The code of the tests and their helpers. `None` if some cannot be read.
-    fn test_code(&self) -> Option<&[(String, String)]> {
+    /// `None` if some of it cannot be read.
+    fn test_code(&self) -> Option<&[TestCode]> {
         let serves_tests =
             |path: &&String| files::belongs_to_tests(path) || self.test_files().contains_key(*path);
-        let code = |path: &String| {
+        let read = |path: &String| {
             let text = self.test_files().get(path).cloned().unwrap_or_else(|| self.read(path))?;
             // Rust's tests stand below the code that they test.
             let start = text.find("#[cfg(test)]").filter(|_| !files::belongs_to_tests(path));
-            Some((path.clone(), without_mocks(&text[start.unwrap_or(0)..])))
+            let code = without_mocks(&text[start.unwrap_or(0)..]);
+            Some(TestCode {
+                path: path.clone(),
+                is_driver: DRIVERS.iter().any(|mark| code.contains(mark)),
+                code,
+            })
         };
         self.test_code
-            .get_or_init(|| self.sources()?.iter().filter(serves_tests).map(code).collect())
+            .get_or_init(|| self.sources()?.iter().filter(serves_tests).map(read).collect())
             .as_deref()
     }
 }

@@ -51,9 +51,10 @@ impl Suite<'_> {
             all.iter().any(|path| files::is_within(path, top) && Family::of(path) != Some(Family::Any))
         };
         let is_apart = || {
-            !top.starts_with('.')
+            files::is_data(file)
+                && !top.starts_with('.')
                 && !listed(CONVENTIONAL_FOLDERS, &top.to_lowercase())
-                && !self.is_small()
+                && self.has_much_code()
                 && !self.sources().is_none_or(holds_code)
         };
         files::deployment_folder(file).or_else(|| is_apart().then_some(top))
@@ -72,8 +73,13 @@ impl Suite<'_> {
                 && !self.is_small()
                 && !self.is_named_elsewhere(file)
         };
-        (self.lacks_tests_in(Family::Python) || is_script())
-            && !detector.for_files(&[file]).iter().any(finds_others)
+        let checks = detector.for_files(&[file]);
+        // A folder of tests spares a walk through the project.
+        let has_test_folder = |check: &Check| {
+            ["tests", "test"].iter().any(|name| self.tree.absolute(&inside(check, name)).is_dir())
+        };
+        (is_script() || !checks.iter().any(has_test_folder) && self.lacks_tests_in(Family::Python))
+            && !checks.iter().any(finds_others)
     }
 
     /// Whether the checks around a task file start their runner without it. A package's script may start anything.

@@ -11,6 +11,7 @@ use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
+use super::nearness::TestCode;
 use super::{Check, Detector, Filter, Selection};
 use crate::files::{self, Family};
 use crate::outline::{lines, tests};
@@ -28,7 +29,7 @@ pub struct Suite<'a> {
     sources: OnceCell<Option<Vec<String>>>,
     /// The text of each file that may hold tests. `None` for one that cannot be read.
     tests: OnceCell<BTreeMap<String, Option<String>>>,
-    pub(super) test_code: OnceCell<Option<Vec<(String, String)>>>,
+    pub(super) test_code: OnceCell<Option<Vec<TestCode>>>,
     /// Whether a test holds this text.
     mentioned: RefCell<BTreeMap<String, bool>>,
     pub(super) imported: OnceCell<Option<HashSet<String>>>,

@@ -115,15 +115,11 @@ impl Recognizer {
     }
 }
 
-fn starts_git_hook(command: &Command) -> bool {
-    matches!(&command.words[..], [git, verb, ..] if git == "git" && verb == "commit")
-}
-
 /// The program that printed a runner's summary, where no runner is known by its name.
 pub fn unknown_runner(plan: &Plan, output: &str) -> Option<Attempt> {
     let may_run_code = |command: &Command| {
         !matches!(command.nature, Nature::ReadOnly | Nature::Wrapper)
-            && (!call::is_program(command, RELAYS) || starts_git_hook(command))
+            && !call::is_program(command, RELAYS)
             && !command.words.iter().any(|word| word == "logs")
     };
     let starts_others = |at: &usize| with_descendants(plan, *at).len() > 1;

@@ -1,6 +1,7 @@
 //! Which checks the work calls for, and what the evidence leaves open about them.
 
 use tollbar_model::Level;
+use tollbar_model::limits::stop::FAR_FILES;
 use tollbar_model::rules::stop as rule;
 use tollbar_model::text::count;
 use tollbar_policy::Subset;
@@ -140,11 +141,8 @@ impl Gate<'_> {
         checks
     }
 
-    /// `claims_pass` says that the agent has just stated that the tests pass.
-    pub(super) fn test_concerns(&self, work: &SessionWork, claims_pass: bool) -> Vec<Concern> {
-        let (code, own) = (self.code(work), self.own_code(work));
-        let unsettled = self.unsettled(work, code.clone());
-        let mut checks = self.checks(work, &code);
+    /// What keeps the gate from judging the work.
+    fn doubts(&self, work: &SessionWork, checks: &[Check], code: &[String]) -> Vec<Concern> {
         let lacks_check = |path: &String| {
             Family::of(path).is_some_and(|family| {
                 !checks.iter().any(|check| work.detector.concerns(path, check))
@@ -174,8 +172,15 @@ impl Gate<'_> {
             identity: vec![summary.into()],
             ..Concern::new(rule::UNVERIFIED, summary, Vec::new())
         };
-        let mut concerns: Vec<_> =
-            doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, summary)| doubt(summary)).collect();
+        doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, summary)| doubt(summary)).collect()
+    }
+
+    /// `claims_pass` says that the agent has just stated that the tests pass.
+    pub(super) fn test_concerns(&self, work: &SessionWork, claims_pass: bool) -> Vec<Concern> {
+        let (code, own) = (self.code(work), self.own_code(work));
+        let unsettled = self.unsettled(work, code.clone());
+        let mut checks = self.checks(work, &code);
+        let mut concerns = self.doubts(work, &checks, &code);
         // After a run that has just passed, a claim may be about that run alone.
         let latest = work.runs.newest_first().next();
         let claims_pass = claims_pass && !latest.is_some_and(|run| run.is_pass() && run.tree == work.now);
@@ -191,6 +196,9 @@ impl Gate<'_> {
             let is_settled = new.is_empty() && !all.is_empty() && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
             let standing = work.standing(check, changed, self.request.policy.stop.subset);
+            if matches!(standing, Standing::Passed) {
+                continue;
+            }
             let is_red = matches!(standing, Standing::Failed(..));
             let belies_claim = claims_pass
                 && matches!(
@@ -232,6 +240,7 @@ impl Gate<'_> {
             && !self.repeats_itself()
             && !matches!(check.origin, CheckOrigin::Policy { .. })
             && subset != Subset::Block
+            && changed.len() <= FAR_FILES
             && work.suite.has_much_code()
             && work.lacks_no_near_run(check, changed, subset)
     }

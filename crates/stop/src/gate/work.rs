@@ -118,9 +118,8 @@ impl<'a> SessionWork<'a> {
     /// Whether no test comes near what has changed in the file since the latest prompt, and it compiles.
     pub fn is_far_from_tests(&self, path: &str) -> bool {
         let texts = || self.text_when_checked(path, None).zip(self.text_now(path));
-        // What lies beside a manifest, and is no code, may be a setting of the build or the runner.
-        let is_setting = Family::of(path).is_none() && self.detector.is_in_package_root(path);
-        !is_setting
+        let is_plain_data = || files::is_data(path) && !self.detector.may_be_setting(path);
+        (Family::of(path).is_some() || is_plain_data())
             && self.notes.is_built(path)
             && texts().is_some_and(|(before, now)| self.suite.is_far_from_tests(path, &before, &now))
     }

@@ -11,6 +11,8 @@ mod statements;
 
 use std::collections::{HashMap, HashSet};
 
+use tollbar_model::limits::stop::REWORDINGS;
+
 use crate::files::{self, Family};
 use crate::outline::{Line, Test, TestState, Token, declared_name, lines, tests};
 use statements::{Definitions, Statement};
@@ -129,13 +131,17 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         };
         gone.clone().any(|file| file.path == test) && gone.any(is_subject)
     };
+    let mut lost: HashMap<&str, usize> = HashMap::new();
+    pairs
+        .iter()
+        .filter(|(_, new)| new.is_none())
+        .for_each(|(old, _)| *lost.entry(old.file.path).or_default() += 1);
     // A test whose subject has changed may be rewritten under a new name, so that little of it is left.
     let is_replaced = |old: Placed, was: &[Statement]| {
-        let lost =
-            pairs.iter().filter(|(other, new)| new.is_none() && other.file.path == old.file.path).count();
-        let beside = || gained.iter().filter(|new| new.file.path == old.file.path);
-        beside().count() >= lost
-            && beside().any(|new| assertions::keeps_thirds(1, was, &new_definitions.statements(*new)))
+        let beside: Vec<_> =
+            gained.iter().take(REWORDINGS).filter(|new| new.file.path == old.file.path).collect();
+        beside.len() >= lost[old.file.path]
+            && beside.iter().any(|new| assertions::keeps_thirds(1, was, &new_definitions.statements(**new)))
     };
     let removed_names = std::cell::LazyCell::new(|| removed_names(&before, &after));
     let mut findings = Vec::new();

@@ -10,7 +10,7 @@ const TYPES: &str =
 const FUNCTIONS: &str = "fn func function fun def macro_rules";
 const VALUES: &str = "const let var val static type";
 const MODIFIERS: &str = "pub ( crate super ) export default declare public private protected internal abstract sealed \
-    final partial static readonly data open async unsafe extern const mut !";
+    final partial static readonly data open async unsafe extern const";
 const IMPORTS: &str = "import from use using package require require_relative";
 
 pub struct Part<'a> {
@@ -41,9 +41,10 @@ pub fn declared_name<'a>(line: &'a Line<'a>) -> Option<&'a str> {
 }
 
 fn name_after<'a>(keywords: &str, tokens: &'a [Token<'a>]) -> Option<&'a str> {
-    let start = tokens.iter().position(|token| !token.is(MODIFIERS) && !token.is(keywords))?;
-    match tokens[start] {
-        Token::Word(name) if tokens[..start].iter().any(|token| token.is(keywords)) => Some(name),
+    let keyword = tokens.iter().position(|token| token.is(keywords) || !token.is(MODIFIERS))?;
+    // As in `static mut A`, `macro_rules! a`, `function* a` and `enum class A`.
+    match tokens[keyword + 1..].iter().find(|token| !token.is("mut ! * class"))? {
+        Token::Word(name) if tokens[keyword].is(keywords) => Some(name),
         _ => None,
     }
 }
