@@ -275,3 +275,23 @@ fn instructions_and_descriptions_hold_no_items() {
     }
     agent.stop().passes();
 }
+
+#[test]
+fn a_list_that_is_handed_over_is_no_promise_though_it_was_worked_on_before() {
+    let (path, message) = ("specs/cart/tasks.md", "I added the new tasks to tasks.md.");
+    let agent = Agent::with(&[(path, "- [ ] Add the route\n- [ ] Add the page\n")]);
+    agent.edits(path, "[ ] Add the route", "[x] Add the route");
+    agent.stop_with(&[], json!({"last_assistant_message": message})).blocks(&["Add the page"]);
+    agent.prompt("Plan the checkout too.");
+    agent.edits(path, "page\n", "page\n- [ ] Add the checkout\n");
+    agent.says_unattended(message).passes();
+    agent.says_unattended("Done.").blocks(&["Add the checkout"]);
+}
+
+#[test]
+fn one_step_of_a_roadmap_is_no_promise_of_the_others() {
+    let agent = Agent::with(&[("ROADMAP.md", "- [ ] Phase 1\n- [ ] Phase 2\n")]);
+    agent.edits("ROADMAP.md", "[ ] Phase 1", "[x] Phase 1");
+    agent.writes("phase-1.md", "## Sign-off\n\n- [ ] The owner agrees\n");
+    agent.stop().passes();
+}

@@ -167,3 +167,25 @@ fn items_that_were_asked_for_as_a_list_are_no_promise() {
     agent.says("I wrote the steps down in docs/migration.md.").passes();
     agent.says("Done.").blocks(&["Move the tables"]);
 }
+
+#[test]
+fn the_steps_of_a_plan_under_discussion_are_noted_once() {
+    let agent = Agent::new();
+    agent.stop().passes();
+    for (id, outcome) in [("1", "note"), ("2", "pass")] {
+        agent.prompt("Go on with the design.");
+        agent.call(
+            "TaskCreate",
+            json!({"subject": format!("Step {id}")}),
+            || (),
+            Ok(json!({"task": {"id": id}})),
+        );
+        agent.says("Done.").blocks(&["Step"]);
+        agent.stop_with(&[], json!({"last_assistant_message": "Waiting for your input."})).is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_failure_may_be_admitted_by_its_full_name() {
+    red().says("The pre-existing `tests/test_app.py::test_adds` failure is unchanged.").notes(&["test_adds"]);
+}

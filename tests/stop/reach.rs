@@ -841,3 +841,77 @@ fn only_the_profiles_that_tests_are_built_with_need_a_run() {
         agent.stop().is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_summary_is_read_behind_the_name_of_its_task() {
+    let files = [
+        ("bunfig.toml", ""),
+        ("a.test.ts", ""),
+        ("mise.toml", "tasks.test = 'bun test'\ntasks.lint = 'ls'\ntasks.ci = 'mise lint ::: test'\n"),
+    ];
+    let runs = ["mise ci", "mise ci 2>&1 | tail -20", "mise run test ::: lint", "docker compose up app"];
+    for prefix in ["[test]", "[test:unit]", "[1]", "app-1  |"] {
+        for (failed, outcome) in [(0, "pass"), (1, "block")] {
+            let output = format!("{prefix}\n{prefix}  8 pass\n{prefix}  {failed} fail\n[lint] done\n");
+            check(&files, "a.ts", &output, &runs.map(|command| (command, outcome)));
+        }
+    }
+    let output = "[test]  8 pass\n[test]  0 fail\n[test] ERROR task failed\n";
+    check(&files, "a.ts", output, &[("mise ci | tail -20", "block")]);
+}
+
+#[test]
+fn tox_gives_its_own_verdict_on_the_environments_that_test() {
+    let files = [("tox.ini", "[pytest]\n"), ("tests/test_a.py", TESTS), ("tests/test_b.py", TESTS)];
+    let ending = |lines: &str| format!("  {lines} (1.0 seconds)\n  congratulations :) (2.0 seconds)\n");
+    let runs = [
+        ("tox | tail -3", "pass"),
+        ("tox run -e lint,py312 | tail -3", "pass"),
+        ("tox -e py3 -- tests/test_a.py -x | tail -3", "pass"),
+        ("tox -e py3 -- tests/test_b.py | tail -3", "block"),
+    ];
+    check(&files, "a.py", &ending("py312: OK"), &runs);
+    check(&files, "a.py", &ending("lint: OK"), &[("tox -e lint", "block"), ("tox | tail -3", "block")]);
+    let failure = "  py311: FAIL code 1 (1.0 seconds)\n  py312: OK (1.0 seconds)\n  evaluation failed :(\n";
+    check(&files, "a.py", &format!("{PASSED}{failure}"), &[("tox | tail", "block")]);
+}
+
+#[test]
+fn a_changed_test_may_be_run_by_its_name_alone() {
+    let script = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+    let title = "it('does not throw, and adds no tax', () => {\n  tax();\n});\n";
+    let (cargo, inline) = (("Cargo.toml", "[package]\n"), "#[test]\nfn sums() {\n    sum();\n}\n");
+    for (manifest, path, text, command, outcome) in [
+        (script, "a.test.js", title, "npx jest -t 'does not throw, and adds no tax'", "pass"),
+        (script, "a.test.js", title, "npx jest -t 'throws, and adds'", "block"),
+        (cargo, "src/main.rs", inline, "cargo test --bin shop sums", "pass"),
+        (cargo, "src/main.rs", inline, "cargo test --bin shop other", "block"),
+    ] {
+        println!("{command}");
+        let agent = Agent::start(project_of(&[manifest, ("tests/b.rs", inline)]), Reports::AllEvents);
+        agent.writes(path, text);
+        let runner = if path.ends_with(".js") { "jest" } else { "cargo" };
+        agent.runs(command, &sample(&format!("{runner}-pass.txt")).unwrap(), 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_packages_script_needs_a_run_only_if_the_tests_start_it() {
+    for (test, outcome) in [("jest", "pass"), ("npm run bundle && jest", "block")] {
+        let scripts =
+            json!({"scripts": {"test": test, "bundle": "npm run build", "prebuild": "old", "build": "tsc"}});
+        let agent = Agent::start(project_of(&[("package.json", &scripts.to_string())]), Reports::AllEvents);
+        agent.edits("package.json", "old", "new");
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_workspaces_files_call_for_no_tests_in_another_language() {
+    let script = r#"{"scripts": {"test": "jest"}}"#;
+    let files = [("api/pytest.ini", "[pytest]\n"), ("web/package.json", script)];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    agent.writes("pnpm-workspace.yaml", "packages: [web]\n");
+    agent.stop().blocks(&["cd web"]).without("pytest");
+}

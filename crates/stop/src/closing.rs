@@ -9,7 +9,7 @@ use crate::pattern::pattern;
 const COURTESIES: &[&str] = &["anything else", "something else", "any other questions", "any questions"];
 
 /// A question without a question mark.
-const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|approval|decision|go-ahead|confirmation)|let me know (?:which|whether)";
+const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|input|answer|reply|choice|approval|decision|go-ahead|confirmation)|let me know (?:which|whether)";
 
 /// Words that hand the next step to the person.
 const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
@@ -20,7 +20,7 @@ const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
-const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
+const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:\w+ )?tests? (?:are |now )?pass";
 /// A failure that is told as a thing of the past.
 const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none)";

@@ -32,6 +32,8 @@ pub struct Ledger {
     pub dropped: Vec<Placed<Dropped>>,
     /// Files in which the session ticked an item.
     pub worked_on: BTreeSet<String>,
+    /// Those of them in which it did so since the latest prompt.
+    pub just_worked_on: BTreeSet<String>,
     /// Files that the session changed and that were too long to follow, so that all their open items count.
     pub unfollowed: BTreeSet<String>,
 }
@@ -136,6 +138,7 @@ impl Ledger {
         }
         for (file, section) in worked {
             self.worked_on.insert(file.path.clone());
+            self.just_worked_on.insert(file.path.clone());
             self.claimed.retain(|claimed| claimed.path != file.path || claimed.what.section != *section);
             let beside = file.after.iter().filter(|item| item.open && item.section == *section);
             self.claimed.extend(beside.map(|item| file.place(item)));

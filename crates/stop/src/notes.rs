@@ -240,6 +240,7 @@ impl Notes {
         if let Some(judged) = ended.judged {
             self.settled = judged;
             self.ledger.dropped.clear();
+            self.ledger.just_worked_on.clear();
             self.runs.all_mut().iter_mut().for_each(|run| run.is_settled = true);
         }
     }

@@ -93,7 +93,10 @@ impl<'a> Detector<'a> {
             let is_nested = folder != check.folder;
             let has_siblings = self.checks_in(&check.folder).len() > 1;
             let family = Family::of(path)
-                .or_else(|| family_of_manifest(files::name(path)).filter(|_| is_nested || has_siblings))
+                .or_else(|| {
+                    family_of_manifest(files::name(path))
+                        .filter(|own| is_nested || has_siblings || *own == Family::JavaScript)
+                })
                 .or_else(|| has_siblings.then(|| self.family_around(folder, &check.folder))?);
             return family.is_none_or(|family| {
                 let has_own_check =
@@ -106,7 +109,10 @@ impl<'a> Detector<'a> {
         // What a workspace keeps for all its packages lies in a folder above them.
         let is_shared = listed(SHARED_FILES, files::name(path)) || files::name(path).starts_with("tsconfig");
         let is_homeless = |family| family == check.family && self.nearest(folder, Some(family)).is_empty();
-        is_shared && !check.stands_alone && files::is_within(&check.folder, folder)
+        is_shared
+            && family_of_manifest(files::name(path)).is_none_or(|family| family.suits(check.family))
+            && !check.stands_alone
+            && files::is_within(&check.folder, folder)
             || Family::of(path).is_some_and(is_homeless)
     }
 
@@ -181,7 +187,7 @@ impl<'a> Detector<'a> {
 
 fn family_of_manifest(name: &str) -> Option<Family> {
     let kinds = [
-        (Family::JavaScript, "package.json package-lock.json pnpm-lock.yaml yarn.lock tsconfig*"),
+        (Family::JavaScript, "package.json package-lock.json pnpm-* yarn.lock tsconfig*"),
         (Family::Python, "pyproject.toml pytest.ini uv.lock poetry.lock requirements*"),
     ];
     kinds.into_iter().find(|(_, names)| listed_or_begun(names, name)).map(|(family, _)| family)

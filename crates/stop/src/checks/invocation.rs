@@ -18,6 +18,8 @@ use crate::pattern::pattern;
 const SETTINGS: &str = "pyproject.toml pytest.ini setup.cfg tox.ini Cargo.toml package.json jest.config.js jest.config.ts \
     jest.config.cjs jest.config.mjs jest.config.json vitest.config.js vitest.config.ts vitest.config.mjs vitest.config.mts";
 
+const MISE_NEXT_TASK: &str = ":::";
+
 /// How far below a workspace's root the manifests of its members are looked for.
 const MEMBER_DEPTH: usize = 5;
 
@@ -187,7 +189,8 @@ impl Runner {
     fn read(&'static self, words: &[String], cwd: &Path, script: &str) -> Option<Invocation> {
         let mut cwd = cwd.to_owned();
         let words = self.spelled_out(words, script);
-        let mut words = words.iter().map(String::as_str).peekable();
+        let mut words =
+            words.iter().map(String::as_str).take_while(|word| *word != MISE_NEXT_TASK).peekable();
         let mut selection = Selection::whole(self.family, PathBuf::new());
         let (mut arguments, mut options, mut parts) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(word) = words.next() {
@@ -205,15 +208,22 @@ impl Runner {
                 selection.packages.extend(value().map(str::to_owned));
             } else if listed("--testPathPattern --testPathPatterns", option) {
                 arguments.extend(value()?.split('|'));
+            } else if listed(self.environments, option) {
+                let is_for_tests =
+                    |name: &str| pattern(r"^(?:py\d*|tests?|ALL|\d)(?:[-.].*)?$").is_match(name.as_bytes());
+                if !value()?.split(',').any(is_for_tests) {
+                    selection.filter = Filter::Other;
+                }
             } else if listed(self.names, option) {
-                selection.filter.add_name(value()?);
+                selection.filter.add_names(value()?, self.family);
             } else if listed("-s --start-directory", option) && listed(self.folders, option) {
                 parts.push(value()?.to_owned());
             } else if listed(self.folders, option) || (self.family, option) == (Family::Go, "-C") {
                 let place = normalize(&cwd.join(value()?));
                 cwd = if place.is_file() { place.parent()?.to_owned() } else { place };
-            } else if self.family == Family::Rust && listed("--lib --bins --test", option) {
+            } else if self.family == Family::Rust && listed("--lib --bin --bins --test", option) {
                 match option {
+                    "--bin" => parts.extend(value().map(|_| "src".into())),
                     // A test program's modules lie in a folder of its name.
                     "--test" => {
                         parts.extend(value().map(|name| [".rs", ""].map(|end| format!("tests/{name}{end}")))?)
@@ -320,12 +330,12 @@ impl Runner {
 
     fn select(&self, argument: &str, cwd: &Path, selection: &mut Selection<PathBuf>) {
         if !matches!(self.arguments, Arguments::Paths | Arguments::PathParts) {
-            return selection.filter.add_name(argument);
+            return selection.filter.add_names(argument, self.family);
         }
         let (path, test) =
             argument.split_once(':').map_or((argument, None), |(path, test)| (path, Some(test)));
         if let Some(test) = test {
-            selection.filter.add_name(test.rsplit(':').next().unwrap_or(test));
+            selection.filter.add_names(test.rsplit(':').next().unwrap_or(test), self.family);
         }
         let place = normalize(&cwd.join(path.split('*').next().unwrap_or(path).trim_end_matches("...")));
         let is_project = [".sln", ".slnx", "proj"].iter().any(|ending| path.ends_with(ending));

@@ -15,6 +15,8 @@ pub struct Runner {
     pub names: &'static str,
     /// Other options that choose some tests, beside those whose names say so.
     pub filters: &'static str,
+    /// Options whose value chooses environments, of which those for tests each run the whole suite.
+    pub environments: &'static str,
     /// Options whose value names a package.
     pub packages: &'static str,
     /// Options whose value is the folder to test, or a file in it.
@@ -60,6 +62,7 @@ const PLAIN: Runner = Runner {
     manifest: "",
     names: "",
     filters: "",
+    environments: "",
     packages: "",
     folders: "",
     valued: "",
@@ -101,7 +104,7 @@ pub const RUNNERS: &[Runner] = &[
         family: Family::Rust,
         arguments: Arguments::Names,
         manifest: "Cargo.toml",
-        filters: "--bin --doc --example --examples --bench --benches -E",
+        filters: "--doc --example --examples --bench --benches -E",
         packages: "-p --package",
         folders: "--manifest-path",
         valued: "-F -P -Z --features --profile --cargo-profile --target --target-dir --color --config --format \
@@ -124,8 +127,8 @@ pub const RUNNERS: &[Runner] = &[
     Runner { programs: "manage.py django-admin", subcommands: "test", ..PYTHON },
     Runner {
         programs: "tox nox",
-        arguments: Arguments::Names,
-        filters: "-e -s",
+        subcommands: "run r run-parallel p -",
+        environments: "-e -s --session",
         idle: "-l -a --list",
         ..PYTHON
     },

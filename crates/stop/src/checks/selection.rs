@@ -51,22 +51,23 @@ pub enum Filter {
 }
 
 impl Filter {
-    pub fn add_name(&mut self, expression: &str) {
-        let choices = expression.split(" or ").flat_map(|choice| choice.split(['|', ',']));
-        // .NET says which property of a test holds the name.
-        let choices = choices.map(|name| {
-            let name = name.trim_start_matches([' ', '(']);
-            name.split_once(['~', '='])
-                .filter(|(property, _)| listed(NAME_PROPERTIES, property))
-                .map_or(name, |(_, name)| name)
+    pub fn add_names(&mut self, expression: &str, family: Family) {
+        // Each family's word for a choice, and those with which an expression does more than choose.
+        let (or, others): (_, &[_]) = match family {
+            Family::Python => (" or ", &["not ", " and "]),
+            Family::Dotnet => ("|", &["&", "!"]),
+            Family::Jvm => (",", &["!"]),
+            _ => ("|", &["(?!"]),
+        };
+        let names = expression.split(or).map(|choice| {
+            let name = choice.trim_matches(['^', '$', '(', ')', '*', '.', ' ']);
+            // .NET says which property of a test holds the name.
+            let valued =
+                name.split_once(['~', '=']).filter(|(property, _)| listed(NAME_PROPERTIES, property));
+            excerpt(valued.map_or(name, |(_, name)| name), 200)
         });
-        let names = choices.map(|name| excerpt(name.trim_matches(['^', '$', '(', ')', '*', '.', ' ']), 200));
         match self {
-            _ if expression.starts_with("not ")
-                || [" and ", "&", "!~", "!="].iter().any(|mark| expression.contains(mark)) =>
-            {
-                *self = Self::Other
-            }
+            _ if others.iter().any(|mark| expression.contains(mark)) => *self = Self::Other,
             Self::None | Self::Quick => *self = Self::Names(names.filter(|name| !name.is_empty()).collect()),
             Self::Names(known) => known.extend(names.filter(|name| !name.is_empty())),
             Self::Other => {}

@@ -217,7 +217,8 @@ impl Gate<'_> {
             && blocking.iter().all(|concern| concern.insistence != Insistence::AgainstClaim)
             && !blocking.is_empty()
         {
-            return self.wait_for_background(&all);
+            // The task's end may yet settle what is open, so nothing counts as raised but this note itself.
+            return self.note_once("waiting", "the agent waits for its background task", &all);
         }
         let turn = &mut self.memory.notes.turn;
         turn.raised.extend(all.iter().flat_map(points).chain(disclosed));
@@ -231,7 +232,14 @@ impl Gate<'_> {
         }
         let excuses: Option<Vec<_>> = blocking.iter().map(|concern| self.excuse(concern, &closing)).collect();
         if let Some([excuse, ..]) = excuses.as_deref() {
-            return unfinished(excuse, &all);
+            // While a plan is talked over, its steps change at every prompt.
+            let is_planning =
+                self.is_code_unchanged() && all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id);
+            return if is_planning {
+                self.note_once("planning", excuse, &all)
+            } else {
+                unfinished(excuse, &all)
+            };
         }
         let cause = spent.or_else(|| self.count_block(&blocking, said_once));
         let is_counted = self.journal().fault().is_none() && self.request.session.is_some();
@@ -246,14 +254,13 @@ impl Gate<'_> {
         }
     }
 
-    /// The task's end may yet settle what is open, so nothing counts as raised but this note itself.
-    /// It is given once in a session.
-    fn wait_for_background(&mut self, open: &[Concern]) -> Judgement {
-        let note = notes::fingerprint(&"waiting");
+    /// A note of which a session gives one for each occasion.
+    fn note_once(&mut self, occasion: &str, excuse: &str, open: &[Concern]) -> Judgement {
+        let note = notes::fingerprint(&occasion);
         if !self.memory.notes.turn.raised.insert(note.clone()) || self.was_raised(&note) {
             return Judgement { unfinished: true, ..Judgement::pass() };
         }
-        unfinished("the agent waits for its background task", open)
+        unfinished(excuse, open)
     }
 
     /// Counts a block, or says why there are to be no more.

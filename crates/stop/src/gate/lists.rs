@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tollbar_model::rules::{Rule, stop as rule};
-use tollbar_model::text::count;
+use tollbar_model::text::{count, listed};
 use tollbar_model::{World, normalize};
 use tollbar_policy::PathGlob;
 
 use super::work::present_text;
 use super::{Gate, Witness};
 use crate::closing::ClosingMessage;
-use crate::files::is_usual_checklist;
+use crate::files::{self, is_usual_checklist};
 use crate::ledger::Placed;
 use crate::notes::fingerprint;
 use crate::outline::{self, Item, names_reading_list};
@@ -72,9 +72,13 @@ impl Gate<'_> {
             whole.iter().map(|file| (file.clone(), BTreeSet::new())).collect();
         for Placed { path, what: item } in &ledger.claimed {
             // A list that the agent hands over, and has not begun to work through, is no promise.
-            let is_handed_over = !has_new_code && !is_usual_checklist(path) && closing.names(path);
-            let is_result = item.is_for_reading || names_reading_list(path) || is_handed_over;
-            if ledger.worked_on.contains(path) || !is_result {
+            let is_handed_over = !has_new_code
+                && !ledger.just_worked_on.contains(path)
+                && (path.contains('/') || !is_usual_checklist(path))
+                && closing.names(path);
+            let is_result =
+                (item.is_for_reading || names_reading_list(path)) && !ledger.worked_on.contains(path);
+            if !(is_handed_over || is_result || is_never_finished(path)) {
                 lists.entry(tree.absolute(path)).or_default().insert((&item.section, &item.text));
             }
         }
@@ -122,6 +126,11 @@ impl Gate<'_> {
         let base = literal.ancestors().find(|folder| !is_glob(folder)).unwrap_or(root);
         tollbar_session::files_below(base, usize::MAX).filter(|file| glob.covers(file)).collect()
     }
+}
+
+/// To do one item of such a list is no promise to do the others.
+fn is_never_finished(path: &str) -> bool {
+    listed("roadmap requirements wishlist", &files::stem(path).to_lowercase())
 }
 
 fn concern(rule: &'static Rule, noun: &str, state: &str, details: Vec<String>) -> Option<Concern> {

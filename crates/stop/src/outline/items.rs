@@ -13,7 +13,8 @@ const READING_LISTS: &str = "idea ideas finding findings review suggestion sugge
     template criteria requirements stories handoff manual definition agreement guidelines protocol";
 
 /// Under a heading with one of these, the items are a person's to do.
-const BY_HAND: [&str; 5] = ["manual verification", "manual test", "manual check", "manual qa", "manual e2e"];
+const BY_HAND: [&str; 6] =
+    ["manual verification", "manual test", "manual check", "manual qa", "manual e2e", "sign-off"];
 
 /// An item that must be done. Optional ones are left out.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

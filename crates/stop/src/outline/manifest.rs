@@ -11,7 +11,7 @@ const FOR_REGISTRIES: &str = "description keywords categories classifiers author
 const OTHER_TOOLS: &str =
     "ruff black isort mypy pyright pylint bandit codespell bumpversion commitizen semantic_release towncrier";
 /// In a script's name, these say that it may be a part of a test run.
-const TESTING_WORDS: [&str; 8] = ["test", "spec", "check", "verify", "ci", "build", "install", "prepare"];
+const TESTING_WORDS: [&str; 4] = ["test", "spec", "install", "prepare"];
 
 pub fn is_manifest(name: &str) -> bool {
     listed("package.json pyproject.toml Cargo.toml", name)
@@ -36,14 +36,22 @@ pub fn tested_part(name: &str, text: &str, is_in_tests: impl Fn(&str) -> bool) -
         profiles.retain(|name, _| listed("dev test", name));
     }
     if let Some(Value::Object(scripts)) = manifest.get_mut("scripts") {
-        let lines = scripts.clone();
-        let is_called = |name: &str| {
-            let stem = name.split(':').next().unwrap_or(name);
-            lines
-                .iter()
-                .any(|(other, line)| other != name && line.as_str().is_some_and(|line| line.contains(stem)))
-        };
-        scripts.retain(|name, _| TESTING_WORDS.iter().any(|word| name.contains(word)) || is_called(name));
+        let mut others = std::mem::take(scripts);
+        let mut waiting: Vec<String> = others
+            .keys()
+            .filter(|name| TESTING_WORDS.iter().any(|word| name.contains(word)))
+            .cloned()
+            .collect();
+        while let Some(name) = waiting.pop() {
+            let Some(line) = others.remove(&name) else { continue };
+            let is_started = |other: &&String| {
+                let stem = other.split(':').next().unwrap_or(other);
+                line.as_str().is_some_and(|line| line.contains(stem))
+                    || ["pre", "post"].iter().any(|hook| other.strip_prefix(hook) == Some(&name))
+            };
+            waiting.extend(others.keys().filter(is_started).cloned());
+            scripts.insert(name, line);
+        }
     }
     manifest.as_object_mut()?.retain(|_, table| table.as_object().is_none_or(|table| !table.is_empty()));
     Some(manifest.to_string())

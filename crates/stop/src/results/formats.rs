@@ -379,6 +379,17 @@ const SWIFT: Format = format(
     ],
 );
 
+/// Its own verdict on the environments that run tests, which stands even where their output is cut off.
+const TOX: Format = format(
+    Family::Python,
+    "",
+    &["congratulations :)", "evaluation failed :("],
+    &[
+        (Passed, r"^ *(?:py|test|unit|\d)\S*: OK (?s:.*)^ *congratulations :\)"),
+        (Failed, r"^ *(?:py|test|unit|\d)\S*: FAIL code "),
+    ],
+);
+
 /// Its last line stands for the whole run, so a search that keeps it hides nothing.
 const XCODE: Format = format(
     Family::Swift,
@@ -422,5 +433,6 @@ pub const FORMATS: &[Format] = &[
     Format { message_lines: 0, ..CTEST },
     Format { in_parts: true, message_lines: 1, ..SWIFT },
     XCODE,
+    TOX,
     Format { message_lines: 2, ..DART },
 ];

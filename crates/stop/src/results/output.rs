@@ -8,6 +8,8 @@ use std::path::Path;
 use tollbar_model::limits::stop::OUTPUT_BYTES;
 use tollbar_model::text::decode;
 
+use crate::pattern::pattern;
+
 const HALF: usize = OUTPUT_BYTES / 2;
 const CUT_MARK: &str = "\n[truncated]\n";
 
@@ -72,11 +74,23 @@ pub fn clean(output: &str) -> String {
         let (start, mut pieces) = (text.len(), line.split("\u{1b}["));
         text.extend(pieces.next());
         text.extend(pieces.filter_map(|piece| Some(piece.split_once(|c: char| c.is_ascii_alphabetic())?.1)));
-        text.drain(start..start + package_prefix(&text[start..]));
+        text.drain(start..start + package_prefix(&text[start..]).max(task_prefix(&text[start..])));
         text.truncate(text.trim_end_matches([' ', '\t']).len());
         text.push('\n');
     }
     text
+}
+
+/// The length of what mise or concurrently (`[test] `, `[0] `) or Compose (`app-1  | `) puts before each line of a
+/// task's output. mise's own report of a failed task keeps it.
+fn task_prefix(line: &str) -> usize {
+    let may_have_one =
+        (line.starts_with('[') || line.contains("  |")) && !line.ends_with("ERROR task failed");
+    let prefix = || {
+        pattern(r"\A(?:\[(?:\d|[a-z/:-]*(?:test|spec|unit)[\w/:-]*)\]|[a-z][\w-]*-\d+  +\|)(?: |$)")
+            .find(line.as_bytes())
+    };
+    may_have_one.then(prefix).flatten().map_or(0, |found| found.end())
 }
 
 /// The length of what Turborepo (`@shop/web:test: `) or pnpm (`packages/web test: `) puts before each line
