@@ -286,6 +286,12 @@ fn a_list_that_is_handed_over_is_no_promise_though_it_was_worked_on_before() {
     agent.edits(path, "page\n", "page\n- [ ] Add the checkout\n");
     agent.says_unattended(message).passes();
     agent.says_unattended("Done.").blocks(&["Add the checkout"]);
+    agent.stop_with(&[], json!({"last_assistant_message": message})).passes();
+    agent.prompt("Commit that.");
+    agent.says_unattended("Done.").passes();
+    agent.changes_code();
+    agent.passes_tests();
+    agent.says_unattended("Done.").blocks(&["Add the checkout"]);
 }
 
 #[test]

@@ -222,3 +222,16 @@ fn a_language_without_any_test_calls_for_no_run_and_no_note() {
         agent.says_unattended("Done.").is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_type_that_typescript_erases_is_far_from_every_test() {
+    for (source, outcome) in [
+        ("export interface CartLine {\n  a: 1;\n}\n", "pass"),
+        ("export class CartLine {\n  a = 1;\n}\n", "block"),
+    ] {
+        let script = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+        let agent = project(&[script, ("src/types.ts", source), ("b.test.ts", "let line: CartLine;")]);
+        agent.edits("src/types.ts", "1", "2");
+        agent.stop().is(outcome, &[]);
+    }
+}

@@ -65,6 +65,9 @@ impl Altered {
         }
         // With no changed part the imports have changed, on which every part may depend.
         let is_whole = balance.values().all(|excess| *excess == 0);
+        if Family::of(path) == Some(Family::JavaScript) {
+            both.retain(|part| !part.is_erased_type());
+        }
         let (mut reached, mut rest): (Vec<Part>, _) =
             both.into_iter().partition(|part| is_whole || balance[&part.code()] != 0);
         let mut altered = Self::default();

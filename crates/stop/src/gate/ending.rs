@@ -67,6 +67,11 @@ impl Gate<'_> {
         !self.repeats_itself() && self.memory.notes.raised.contains(point)
     }
 
+    /// Whether the person has heard of this before the latest prompt, whatever its content was then.
+    pub(super) fn was_disclosed(&self, rule: &Rule, part: &str) -> bool {
+        self.was_raised(&point(rule, part, &ContentId::default()))
+    }
+
     fn findings(&self, work: &SessionWork, closing: &ClosingMessage) -> Findings {
         let mut findings = Findings::default();
         let mut sort = |concern: Concern, may_be_the_last_time: bool| {
@@ -110,9 +115,7 @@ impl Gate<'_> {
     fn weakened_tests(&self, work: &SessionWork, closing: &ClosingMessage) -> Option<Concern> {
         let identity = |finding: &Finding| finding.names.join(" ");
         let mut findings = work.unearned();
-        findings.retain(|finding| {
-            !self.was_raised(&point(rule::TESTS_WEAKENED, &identity(finding), &ContentId::default()))
-        });
+        findings.retain(|finding| !self.was_disclosed(rule::TESTS_WEAKENED, &identity(finding)));
         let is_disclosed = |finding: &Finding| finding.names.iter().any(|name| closing.names(name));
         let insistence = if self.is_attended() && findings.iter().all(is_disclosed) {
             Insistence::Disclosed

@@ -16,16 +16,18 @@ use crate::files::{self, is_usual_checklist};
 use crate::ledger::Placed;
 use crate::notes::fingerprint;
 use crate::outline::{self, Item, names_reading_list};
-use crate::wording::{Concern, excerpt};
+use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
     /// `has_new_code` says that the session has changed code since the person's latest prompt.
     pub(super) fn list_concerns(&self, closing: &ClosingMessage, has_new_code: bool) -> Vec<Concern> {
         let notes = &self.memory.notes;
+        let handed_over = if has_new_code { BTreeSet::new() } else { self.handed_over(closing) };
         let dropped = notes
             .ledger
             .dropped
             .iter()
+            .filter(|item| !handed_over.contains(&item.path))
             .map(|item| format!("\"{}\" in {}", item.what.text, excerpt(&item.path, 120)));
         let tasks = notes
             .tasks
@@ -39,7 +41,11 @@ impl Gate<'_> {
             .iter()
             .filter(|path| !self.expand(path).iter().any(|path| has_content(path)));
         let found = [
-            self.open_items(closing, has_new_code),
+            self.open_items(&handed_over),
+            Some(Concern {
+                insistence: Insistence::Disclosed,
+                ..Concern::new(rule::OPEN_ITEMS, "", handed_over.iter().map(|&path| path.clone()).collect())
+            }),
             concern(rule::ITEMS_REMOVED, "open item", "removed, not ticked", dropped.collect())
                 .map(Concern::once),
             concern(rule::OPEN_TASKS, "task", "pending in the task list", tasks.collect())
@@ -55,7 +61,19 @@ impl Gate<'_> {
         found.into_iter().flatten().collect()
     }
 
-    fn open_items(&self, closing: &ClosingMessage, has_new_code: bool) -> Option<Concern> {
+    /// The lists that this message or an earlier one has handed over. They are no promise until work on them begins.
+    fn handed_over(&self, closing: &ClosingMessage) -> BTreeSet<&String> {
+        let ledger = &self.memory.notes.ledger;
+        let mut paths: BTreeSet<_> = ledger.claimed.iter().map(|item| &item.path).collect();
+        paths.retain(|path| {
+            !ledger.just_worked_on.contains(*path)
+                && (path.contains('/') || !is_usual_checklist(path))
+                && (closing.names(path) || self.was_disclosed(rule::OPEN_ITEMS, path))
+        });
+        paths
+    }
+
+    fn open_items(&self, handed_over: &BTreeSet<&String>) -> Option<Concern> {
         let (tree, ledger) = (&self.memory.tree, &self.memory.notes.ledger);
         let mut whole: BTreeSet<PathBuf> =
             self.request.policy.stop.checklists.iter().flat_map(|path| self.expand(path)).collect();
@@ -71,14 +89,9 @@ impl Gate<'_> {
         let mut lists: BTreeMap<PathBuf, BTreeSet<_>> =
             whole.iter().map(|file| (file.clone(), BTreeSet::new())).collect();
         for Placed { path, what: item } in &ledger.claimed {
-            // A list that the agent hands over, and has not begun to work through, is no promise.
-            let is_handed_over = !has_new_code
-                && !ledger.just_worked_on.contains(path)
-                && (path.contains('/') || !is_usual_checklist(path))
-                && closing.names(path);
             let is_result =
                 (item.is_for_reading || names_reading_list(path)) && !ledger.worked_on.contains(path);
-            if !(is_handed_over || is_result || is_never_finished(path)) {
+            if !(handed_over.contains(path) || is_result || is_never_finished(path)) {
                 lists.entry(tree.absolute(path)).or_default().insert((&item.section, &item.text));
             }
         }

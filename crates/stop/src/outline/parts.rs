@@ -74,6 +74,11 @@ impl<'a> Part<'a> {
         self.lines.iter().map(|line| line.code).collect()
     }
 
+    /// TypeScript drops these before any code runs.
+    pub fn is_erased_type(&self) -> bool {
+        name_after("type interface", &self.lines[0].tokens).is_some()
+    }
+
     pub fn uses(&self, names: &BTreeSet<String>) -> bool {
         self.lines.iter().flat_map(|line| words(&line.tokens)).any(|word| names.contains(word))
     }
