@@ -158,6 +158,15 @@ fn a_script_is_read_however_it_was_saved() {
             ("ask", "./windows.sh"),
             ("ask", "sh wide.sh"),
             ("pass", "./usual.sh"),
+            ("pass", "set -u; rm -rf \"${OUT:-dist}\" \"$(mktemp -d \"${WORK-/tmp}/a.XXXXXX\")\""),
+            ("ask", "set -u; rm -rf \"${OUT:=notes}\""),
+            (
+                "pass",
+                &format!(
+                    "a=$(cat README.md .gitignore | ./tool); {}",
+                    "a=$(echo \"$a$a\" | ./tool); ".repeat(60)
+                ),
+            ),
             ("ask", "cd src && ../usual.sh notes"),
         ],
     );

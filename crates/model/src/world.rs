@@ -12,7 +12,7 @@ use crate::{Repository, follow_links, path_of};
 /// Yes and no are `Ok`. `Err` is "could not tell", which no rule may read as empty, clean or green.
 pub type Answer<T> = Result<T, Unanswered>;
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum Unanswered {
     #[error("it holds more than {0} files")]
     TooLarge(usize),

@@ -1,5 +1,6 @@
 //! Text that cannot be known, where it came from, and where it goes.
 
+use std::collections::HashSet;
 use std::mem;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ pub fn is_known(text: &str) -> bool {
 }
 
 /// Where an unknown piece of text came from.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Source {
     /// A file or folder from before the call, or the given part of it, read by that command.
     File {
@@ -247,11 +248,10 @@ impl Machine<'_> {
     }
 
     pub fn sources(&self, text: &str) -> Vec<Source> {
-        let mut sources = Vec::new();
+        let mut seen = HashSet::new();
         let unknowns = (if is_known(text) { "" } else { text }).chars().filter_map(|c| self.unknown_at(c));
-        sources.extend(unknowns.flat_map(|unknown| unknown.sources.iter().cloned()));
-        sources.dedup();
-        sources
+        // With repeats, the list would double each time that a text is joined to itself.
+        unknowns.flat_map(|unknown| &unknown.sources).filter(|source| seen.insert(*source)).cloned().collect()
     }
 
     pub fn has_stdin(&self) -> bool {

@@ -74,12 +74,17 @@ impl Machine<'_> {
             Value::Words(words) => Some(words),
             Value::Unset => None,
             Value::Inherited => Some(vec![self.var(name).unwrap_or_else(|| {
-                let always_set = !name.starts_with(char::is_alphabetic)
-                    || tollbar_model::text::listed("RANDOM PPID UID USER BASHPID HOME", name);
-                let may_be_empty = !always_set && !self.option("nounset");
+                let may_be_empty = !is_always_set(name) && !self.option("nounset");
                 self.add_unknown(Unknown { shown: format!("${name}"), may_be_empty, ..Unknown::default() })
             })]),
         }
+    }
+
+    /// Whether neither the call nor the hook's environment sets the variable.
+    fn may_be_unset(&mut self, name: &str) -> bool {
+        !is_always_set(name)
+            && self.value(&Setting::Variable(name.to_owned())) == Value::Inherited
+            && self.var(name).is_none()
     }
 
     pub(super) fn may_be_empty(&self, text: &str) -> bool {
@@ -98,7 +103,10 @@ impl Machine<'_> {
         let absent = text.as_deref().is_none_or(|text| text.is_empty() && operator.starts_with(':'));
         let unsure =
             !absent && text.as_deref().is_some_and(|text| !text.is_empty() && self.may_be_empty(text));
-        match operator.strip_prefix(':').filter(|rest| !rest.is_empty()).unwrap_or(operator) {
+        let operation = operator.strip_prefix(':').filter(|rest| !rest.is_empty()).unwrap_or(operator);
+        // `set -u` does not object to an unset variable that has a default.
+        let unsure = unsure || matches!(operation, "-" | "=") && self.may_be_unset(name);
+        match operation {
             "" => {}
             // A default is there for a variable that is not set, which is all that the hook can see.
             "-" if absent || unsure => return self.expand_into(operand, quoted, fields),
@@ -167,6 +175,11 @@ impl Machine<'_> {
             _ => Some(vec![self.unknown(&format!("${{{name}}}"))]),
         }
     }
+}
+
+fn is_always_set(name: &str) -> bool {
+    !name.starts_with(char::is_alphabetic)
+        || tollbar_model::text::listed("RANDOM PPID UID USER BASHPID HOME", name)
 }
 
 /// `${x:start:length}`.
