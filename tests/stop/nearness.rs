@@ -23,6 +23,7 @@ fn shop(test: &str) -> Agent {
         ("shop/mail.py", "def total():\n    return 1\n\ndef send_mail():\n    return 2\n"),
         ("shop/texts/en.json", "{\"a\": 1}"),
         ("shop/rules.hs", "a = 1"),
+        ("setup.py", "a = 1"),
         ("tests/test_flow.py", test),
         ("tests/test_other.py", "def test_other():\n    assert other()\n"),
     ])
@@ -47,6 +48,7 @@ fn a_change_blocks_if_a_test_names_it_or_what_uses_it_in_its_file() {
         (FLOW, "shop/texts/en.json", "1", "2", "pass"),
         (&reads, "shop/texts/en.json", "1", "2", "block"),
         (FLOW, "shop/rules.hs", "1", "2", "block"),
+        (FLOW, "setup.py", "1", "2", "block"),
         (FLOW, "pytest.ini", "]", "]\naddopts = -q", "block"),
         (FLOW, "tests/test_other.py", "other()\n", "other(1)\n", "block"),
     ] {

@@ -915,3 +915,14 @@ fn a_workspaces_files_call_for_no_tests_in_another_language() {
     agent.writes("pnpm-workspace.yaml", "packages: [web]\n");
     agent.stop().blocks(&["cd web"]).without("pytest");
 }
+
+#[test]
+fn a_nested_manifest_leaves_the_run_of_another_language_good() {
+    for manifest in ["csharp/Shop/Shop.csproj", "docs-site/Gemfile", "app/pubspec.yaml"] {
+        let agent = Agent::new();
+        agent.changes_code();
+        agent.passes_tests();
+        agent.writes(manifest, "a");
+        agent.stop().passes();
+    }
+}

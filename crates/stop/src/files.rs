@@ -185,7 +185,14 @@ pub fn names_slow_tests(text: &str) -> bool {
 
 /// As opposed to code in a language that is not known here.
 pub fn is_data(path: &str) -> bool {
-    listed("json yaml yml toml txt conf ini csv xml arb po properties", &extension(path))
+    listed("json yaml yml toml txt conf ini csv xml plist arb po properties prompt", &extension(path))
+}
+
+/// Source code that a build or a test runner loads by its name.
+pub fn is_build_script(path: &str) -> bool {
+    let name = name(path).to_lowercase();
+    listed("package.swift build.rs mix.exs noxfile.py manage.py sitecustomize.py", &name)
+        || [".config.", ".conf.", "rc.", "setup"].iter().any(|part| name.contains(part))
 }
 
 pub fn is_component(path: &str) -> bool {

@@ -189,7 +189,14 @@ fn family_of_manifest(name: &str) -> Option<Family> {
     let kinds = [
         (Family::JavaScript, "package.json package-lock.json pnpm-* yarn.lock tsconfig*"),
         (Family::Python, "pyproject.toml pytest.ini uv.lock poetry.lock requirements*"),
+        (Family::Dotnet, "Directory.Build.props Directory.Packages.props"),
+        (Family::Go, "go.mod go.sum go.work"),
+        (Family::Ruby, "Gemfile Gemfile.lock"),
+        (Family::Dart, "pubspec.yaml pubspec.lock"),
     ];
+    if listed("csproj fsproj vbproj sln slnx", &files::extension(name)) {
+        return Some(Family::Dotnet);
+    }
     kinds.into_iter().find(|(_, names)| listed_or_begun(names, name)).map(|(family, _)| family)
 }
 

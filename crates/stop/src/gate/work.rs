@@ -120,6 +120,7 @@ impl<'a> SessionWork<'a> {
         let texts = || self.text_when_checked(path, None).zip(self.text_now(path));
         let is_plain_data = || files::is_data(path) && !self.detector.may_be_setting(path);
         (Family::of(path).is_some() || is_plain_data())
+            && !files::is_build_script(path)
             && self.notes.is_built(path)
             && texts().is_some_and(|(before, now)| self.suite.is_far_from_tests(path, &before, &now))
     }
