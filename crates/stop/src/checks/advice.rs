@@ -26,11 +26,12 @@ impl Suite<'_> {
 
     fn with_build_tags(&self, changed: &[String]) -> Option<String> {
         let tag = |path: &String| {
-            let text = self.read(path).filter(|_| Family::of(path) == Some(Family::Go))?;
+            let text = self.read(path)?;
             let found = pattern(r"^//go:build (\w+)(?: &&.*)?\r?$").captures(text.as_bytes())?.get(1)?;
             Some(text[found.range()].to_owned()).filter(|tag| !listed(GO_TAGS, tag))
         };
-        let tags = Vec::from_iter(changed.iter().filter_map(tag).collect::<BTreeSet<_>>());
+        let sources = changed.iter().filter(|path| Family::of(path) == Some(Family::Go));
+        let tags = Vec::from_iter(sources.filter_map(tag).collect::<BTreeSet<_>>());
         (!tags.is_empty()).then(|| format!("go test -tags={} ./...", tags.join(",")))
     }
 
@@ -39,12 +40,13 @@ impl Suite<'_> {
             files::belongs_to_tests(path)
                 && self.read(path).is_some_and(|text| text.contains("@playwright/test"))
         };
-        let is_started_by_script = self
-            .read(&inside(check, "package.json"))
-            .is_some_and(|text| pattern(r#""test": *"[^"]*(?:playwright|e2e)"#).is_match(text.as_bytes()));
+        let is_started_by_script = || {
+            self.read(&inside(check, "package.json"))
+                .is_some_and(|text| pattern(r#""test": *"[^"]*(?:playwright|e2e)"#).is_match(text.as_bytes()))
+        };
         let browser_tests = changed.iter().filter(|path| is_browser_test(path)).count();
         match browser_tests {
-            _ if browser_tests == 0 || is_started_by_script => None,
+            _ if browser_tests == 0 || is_started_by_script() => None,
             _ if browser_tests == changed.len() => Some("npx playwright test".into()),
             _ => Some(format!("{} && npx playwright test", check.command)),
         }

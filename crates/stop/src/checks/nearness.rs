@@ -7,7 +7,7 @@ use tollbar_model::limits::stop::USE_STEPS;
 
 use super::Suite;
 use super::script_reach::without_mocks;
-use super::suite::import_name;
+use super::suite::{import_name, is_named_for};
 use crate::files::{self, Family};
 use crate::outline::{Part, lines, parts};
 use crate::runs::holds_name;
@@ -117,8 +117,7 @@ impl Suite<'_> {
                 Family::Go => files::parent(test) == Some(folder) || code.contains(&package),
                 _ => holds_name(code, module),
             };
-            files::is_test_file(test) && files::tested_name(test).eq_ignore_ascii_case(module)
-                || altered.is_named_in(code, loads_file)
+            files::is_test_file(test) && is_named_for(test, module) || altered.is_named_in(code, loads_file)
         };
         !tests.into_iter().any(is_about_it)
     }

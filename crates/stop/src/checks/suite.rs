@@ -85,7 +85,7 @@ impl<'a> Suite<'a> {
     }
 
     pub fn is_small(&self) -> bool {
-        self.test_files().len() < SMALL_SUITE && !self.has_much_code()
+        !self.has_much_code() && self.test_files().len() < SMALL_SUITE
     }
 
     pub fn has_much_code(&self) -> bool {
@@ -177,13 +177,12 @@ impl<'a> Suite<'a> {
             return true;
         }
         let name = import_name(changed);
-        let is_named_for_it = |path: &str| files::tested_name(path).eq_ignore_ascii_case(files::name(&name));
         let belongs = |(path, text): &(&String, &Option<String>)| match family {
             Family::Go => files::parent(path) == files::parent(changed),
             Family::Rust if self.test_files().contains_key(changed) => *path == changed,
             _ => {
                 *path == changed
-                    || is_named_for_it(path)
+                    || is_named_for(path, &name)
                     || text.as_deref().is_none_or(|text| imports(text).any(|import| names(import, &name)))
             }
         };
@@ -198,7 +197,7 @@ impl<'a> Suite<'a> {
             own if self.is_small() || family == Family::Go => own.into_iter().all(is_run),
             // Much of a large suite may import a file, and few of those tests are about it.
             own => {
-                own.iter().copied().filter(|(path, _)| is_named_for_it(path)).all(is_run)
+                own.iter().copied().filter(|(path, _)| is_named_for(path, &name)).all(is_run)
                     && own.into_iter().any(is_run)
             }
         }
@@ -235,6 +234,11 @@ pub(super) fn import_name(path: &str) -> String {
         stem if listed(FOLDER_FILES, stem) && !folder.is_empty() => folder.to_owned(),
         stem => format!("{folder}/{stem}"),
     }
+}
+
+/// Whether a test file has the name of the file that is imported by this path.
+pub(super) fn is_named_for(test: &str, import_name: &str) -> bool {
+    files::tested_name(test).eq_ignore_ascii_case(files::name(import_name))
 }
 
 /// The paths in a file's strings, and the rest of each line that imports by name.

@@ -61,19 +61,6 @@ impl<'a> SessionWork<'a> {
         let mut untested: Vec<String> =
             changed.iter().filter(|path| self.detector.concerns(path, check)).cloned().collect();
         let wanted: BTreeSet<_> = changed.iter().collect();
-        let is_red = |test: &FailedTest| {
-            test.still_fails
-                && files::is_within(&test.path, &check.folder)
-                && !(these_alone && test.is_settled)
-        };
-        let suffice = |parts: &[GoodPart], untested: &[String], last_whole| {
-            let fit = || {
-                subset != Subset::Block
-                    && self.parts_fit(check, parts, untested, last_whole)
-                    && !self.failed_tests().iter().any(is_red)
-            };
-            self.parts_cover(check, parts) || fit()
-        };
         for run in self.runs.newest_first() {
             let is_elsewhere = |selection: &Selection| {
                 self.detector.work_tree(&selection.home) != self.detector.work_tree(&check.folder)
@@ -127,7 +114,19 @@ impl<'a> SessionWork<'a> {
                 _ => {}
             }
         }
-        if !matches!(check.origin, CheckOrigin::Policy { .. }) && suffice(&parts, &untested, last_whole) {
+        let is_red = |test: &FailedTest| {
+            test.still_fails
+                && files::is_within(&test.path, &check.folder)
+                && !(these_alone && test.is_settled)
+        };
+        let subset_will_do = || {
+            subset != Subset::Block
+                && self.parts_fit(check, &parts, &untested, last_whole)
+                && !self.failed_tests().iter().any(is_red)
+        };
+        if !matches!(check.origin, CheckOrigin::Policy { .. })
+            && (self.parts_cover(check, &parts) || subset_will_do())
+        {
             return match &parts[0].run.result {
                 RunResult::Failed(failures) => Standing::OldFailures(failures),
                 _ => Standing::Passed,

@@ -155,7 +155,7 @@ impl<'a> SessionWork<'a> {
         let authorship = &self.notes.authorship;
         let now = self.tree.work().before_and_now(path).map(|(_, now)| &now.id);
         authorship.arrived(path).is_some_and(|arrived| Some(&arrived.id) == now)
-            && (authorship.own_content(path).is_none() || self.own_code.contains_key(path))
+            && (authorship.own_content(path).is_none() || self.is_own(path))
     }
 
     /// Whether another session's tools wrote what the file now holds, and this one's never named it.

@@ -154,20 +154,27 @@ pub fn any_change(was: &[Statement], now: &[Statement]) -> Option<String> {
 
 /// Whether new tests check what a vanished one did. One that never failed only has to be recognisable.
 pub fn lives_on(was: &[Statement], gained: &[Statement], has_failed: bool) -> bool {
-    let kept: HashSet<_> = gained.iter().flat_map(|new| &new.tokens).collect();
-    let is_recognisable = keeps_thirds(2, was, gained);
+    let kept = tokens_of(gained);
+    let is_recognisable = keeps_thirds(2, was, &kept);
     let values_remain = was.iter().flat_map(values).all(|value| kept.contains(value));
     let asks_as_much = || weakening(was, gained, &[]).is_none();
     !gained.is_empty()
         && (is_recognisable && !has_failed || (is_recognisable || values_remain) && asks_as_much())
 }
 
-/// Whether so many thirds of a test's words and values are in the other statements.
-pub fn keeps_thirds(thirds: usize, was: &[Statement], now: &[Statement]) -> bool {
-    let kept: HashSet<_> = now.iter().flat_map(|new| &new.tokens).collect();
-    let old: HashSet<_> =
-        was.iter().flat_map(|old| &old.tokens).filter(|token| !matches!(token, Token::Mark(_))).collect();
-    old.intersection(&kept).count() * 3 >= old.len() * thirds
+/// Whether a new test has enough of a vanished one's words and values to have been written in its place.
+pub fn resembles(was: &[Statement], now: &[Statement]) -> bool {
+    keeps_thirds(1, was, &tokens_of(now))
+}
+
+fn keeps_thirds(thirds: usize, was: &[Statement], kept: &HashSet<&Token>) -> bool {
+    let mut old = tokens_of(was);
+    old.retain(|token| !matches!(token, Token::Mark(_)));
+    old.iter().filter(|token| kept.contains(*token)).count() * 3 >= old.len() * thirds
+}
+
+fn tokens_of<'s>(statements: &'s [Statement]) -> HashSet<&'s Token<'s>> {
+    statements.iter().flat_map(|statement| &statement.tokens).collect()
 }
 
 fn beyond<'a>(these: &'a [Statement<'a>], those: &[Statement]) -> Vec<&'a Statement<'a>> {

@@ -141,9 +141,14 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         let beside: Vec<_> =
             gained.iter().take(REWORDINGS).filter(|new| new.file.path == old.file.path).collect();
         beside.len() >= lost[old.file.path]
-            && beside.iter().any(|new| assertions::keeps_thirds(1, was, &new_definitions.statements(**new)))
+            && beside.iter().any(|new| assertions::resembles(was, &new_definitions.statements(**new)))
     };
     let removed_names = std::cell::LazyCell::new(|| removed_names(&before, &after));
+    let follows_its_code = |old: Placed, was: &[Statement]| {
+        !only_tests_changed && is_replaced(old, was)
+            || went_with_its_code(old.file.path)
+            || was.iter().flat_map(|old| &old.tokens).any(|token| removed_names.contains(token))
+    };
     let mut findings = Vec::new();
     let mut failed = Vec::new();
     for &(old, new) in &pairs {
@@ -173,13 +178,7 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             // It may have been merged into other tests, or rewritten under another name.
             None if assertions::lives_on(&was, &gained_statements, has_failed) => None,
             None if assertions::lives_on(&was, &added_statements, true) => None,
-            None if !has_failed && !only_tests_changed && is_replaced(old, &was) => None,
-            None if !has_failed && went_with_its_code(path) => None,
-            None if !has_failed
-                && was.iter().flat_map(|old| &old.tokens).any(|token| removed_names.contains(token)) =>
-            {
-                None
-            }
+            None if !has_failed && follows_its_code(old, &was) => None,
             None => Some("was deleted".into()),
         };
         match fate {

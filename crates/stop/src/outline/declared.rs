@@ -129,7 +129,7 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
 }
 
 fn is_attribute(line: &Line) -> bool {
-    line.code.starts_with(['@', '#', '[']) || line.code.ends_with(".each([")
+    line.is_attribute() || line.code.ends_with(".each([")
 }
 
 fn closes(line: &Line) -> bool {

@@ -24,15 +24,11 @@ pub fn parts<'a>(lines: &'a [Line<'a>]) -> Vec<Part<'a>> {
     let goes_on = |above: &Line, line: &Line| {
         line.indent > 0
             || line.tokens.first().is_some_and(|first| first.is(") ] } { > end where else except"))
-            || above.indent == 0 && is_attribute(above)
+            || above.indent == 0 && above.is_attribute()
     };
     let is_import = |lines: &[Line]| lines[0].tokens.first().is_some_and(|first| first.is(IMPORTS));
     let chunks = lines.chunk_by(goes_on).filter(|lines| !is_import(lines));
     chunks.map(|lines| Part { names: declared(lines), lines }).collect()
-}
-
-fn is_attribute(line: &Line) -> bool {
-    line.code.starts_with(['@', '#', '['])
 }
 
 /// The function or type that a line declares, at any depth.
@@ -50,7 +46,7 @@ fn name_after<'a>(keywords: &str, tokens: &'a [Token<'a>]) -> Option<&'a str> {
 }
 
 fn declared<'a>(lines: &'a [Line<'a>]) -> Vec<&'a str> {
-    let head = lines.iter().find(|line| !is_attribute(line)).map_or(&[][..], |line| &line.tokens);
+    let head = lines.iter().find(|line| !line.is_attribute()).map_or(&[][..], |line| &line.tokens);
     let mut names: Vec<_> = lines.iter().filter_map(|line| name_after(TYPES, &line.tokens)).collect();
     match head {
         // A method of Go, which is called by its own name or through its type's interface.

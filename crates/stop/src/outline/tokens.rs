@@ -23,6 +23,12 @@ pub struct Line<'a> {
     pub tokens: Vec<Token<'a>>,
 }
 
+impl Line<'_> {
+    pub fn is_attribute(&self) -> bool {
+        self.code.starts_with(['@', '#', '['])
+    }
+}
+
 impl<'a> Token<'a> {
     pub fn text(self) -> &'a str {
         let (Self::Word(text) | Self::Number(text) | Self::Text(text) | Self::Mark(text)) = self;
