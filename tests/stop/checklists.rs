@@ -245,6 +245,7 @@ fn a_plan_that_was_followed_in_the_task_list_need_not_be_ticked() {
         ("docs/plans/routes.md", true, "block"),
         ("PLAN.md", false, "block"),
         ("docs/release.md", false, "block"),
+        ("docs/explanation.md", false, "block"),
     ] {
         let agent = Agent::new();
         agent.writes(path, steps);

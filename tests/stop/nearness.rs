@@ -86,6 +86,7 @@ fn status_and_a_policy_that_insists_still_ask_for_the_run() {
     let agent = shop(FLOW);
     agent.edits("shop/mail.py", "2", "3");
     agent.stop().passes();
+    assert!(agent.run("tollbar", &["review"], "").stdout.contains("stop.tests-not-run"));
     assert!(agent.run("tollbar", &["status"], "").stderr.contains("pytest"));
     let agent = shop(FLOW);
     agent.policy("[stop]\nsubset = 'block'\n");
@@ -235,5 +236,15 @@ fn a_type_that_typescript_erases_is_far_from_every_test() {
         let agent = project(&[script, ("src/types.ts", source), ("b.test.ts", "let line: CartLine;")]);
         agent.edits("src/types.ts", "1", "2");
         agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_test_may_run_every_script_of_a_folder_that_it_names() {
+    let test = "def test_all():\n    for script in glob('examples/*.py'):\n        run(script)\n";
+    for script in ["plot()\n", "if __name__ == '__main__':\n    plot()\n"] {
+        let agent = project(&[("pytest.ini", ""), ("tests/test_a.py", test)]);
+        agent.writes("examples/plot_sales.py", script);
+        agent.says_unattended("Done.").blocks(&["plot_sales.py"]);
     }
 }

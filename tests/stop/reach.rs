@@ -886,6 +886,7 @@ fn a_changed_test_may_be_run_by_its_name_alone() {
         (script, "a.test.js", title, "npx jest -t 'throws, and adds'", "block"),
         (cargo, "src/main.rs", inline, "cargo test --bin shop sums", "pass"),
         (cargo, "src/main.rs", inline, "cargo test --bin shop other", "block"),
+        (cargo, "src/lib.rs", inline, "cargo test --bin shop", "block"),
     ] {
         println!("{command}");
         let agent = Agent::start(project_of(&[manifest, ("tests/b.rs", inline)]), Reports::AllEvents);
@@ -924,5 +925,16 @@ fn a_nested_manifest_leaves_the_run_of_another_language_good() {
         agent.passes_tests();
         agent.writes(manifest, "a");
         agent.stop().passes();
+    }
+}
+
+#[test]
+fn a_task_graph_may_build_before_it_tests() {
+    for graph in ["turbo.json", "nx.json"] {
+        let scripts = r#"{"scripts": {"test": "jest", "build": "old"}}"#;
+        let agent =
+            Agent::start(project_of(&[(graph, "{}"), ("web/package.json", scripts)]), Reports::AllEvents);
+        agent.edits("web/package.json", "old", "new");
+        agent.stop().blocks(&["web/package.json"]);
     }
 }

@@ -207,9 +207,7 @@ pub fn stands_alone(path: &str) -> bool {
         .iter()
         .any(|part| lower.contains(part));
     !serves_tests
-        && (extension == "sh"
-            || is_note
-            || listed("py rb", &extension) && lies_in(path, "script scripts example examples"))
+        && (extension == "sh" || is_note || listed("py rb", &extension) && lies_in(path, "script scripts"))
 }
 
 /// For a file that describes a deployment, the words that a test of it would hold.

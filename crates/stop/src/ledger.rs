@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 use tollbar_model::limits::stop::{ENTRIES_IN_FILE, REWORDINGS};
+use tollbar_model::text::listed;
 
 use crate::files::is_usual_checklist;
 use crate::outline::{Item, names_reading_list};
@@ -60,9 +61,7 @@ impl Ledger {
     /// The runtime's task list has been worked through. A plan in which nothing was ticked was followed there.
     pub fn close_plans(&mut self) {
         self.claimed.retain(|item| {
-            self.worked_on.contains(&item.path)
-                || is_usual_checklist(&item.path)
-                || !item.path.to_lowercase().contains("plan")
+            self.worked_on.contains(&item.path) || is_usual_checklist(&item.path) || !names_plan(&item.path)
         });
     }
 
@@ -144,6 +143,10 @@ impl Ledger {
             self.claimed.extend(beside.map(|item| file.place(item)));
         }
     }
+}
+
+fn names_plan(path: &str) -> bool {
+    words(path).any(|word| listed("plan plans planning", &word.to_lowercase()))
 }
 
 impl Transition {

@@ -223,7 +223,10 @@ impl Runner {
                 cwd = if place.is_file() { place.parent()?.to_owned() } else { place };
             } else if self.family == Family::Rust && listed("--lib --bin --bins --test", option) {
                 match option {
-                    "--bin" => parts.extend(value().map(|_| "src".into())),
+                    "--bin" => {
+                        options.push(format!("--bin={}", value()?));
+                        parts.push("src".into());
+                    }
                     // A test program's modules lie in a folder of its name.
                     "--test" => {
                         parts.extend(value().map(|name| [".rs", ""].map(|end| format!("tests/{name}{end}")))?)
@@ -273,6 +276,13 @@ impl Runner {
             selection.targets.push(whole(selection.home.clone()));
         }
         let mut invocation = Invocation { runner: Some(self), selection, options };
+        // One program's tests are not all those in `src`, so only their names say which ran.
+        if self.family == Family::Rust
+            && invocation.has_option("--bin")
+            && invocation.selection.filter == Filter::None
+        {
+            invocation.selection.filter = Filter::Other;
+        }
         invocation.selection.descends = invocation.has_option(DESCENDING) && !listed(self.programs, "mocha")
             || matches!(self.descent, Descent::Unless(words) if !invocation.is_set(words));
         if self.arguments == Arguments::PathParts && invocation.selection.descends {

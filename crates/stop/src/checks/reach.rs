@@ -72,6 +72,8 @@ impl Suite<'_> {
                 && self.read(file).is_some_and(|text| text.contains("__main__"))
                 && !self.is_small()
                 && !self.is_named_elsewhere(file)
+                && files::parent(file)
+                    .is_none_or(|folder| folder.is_empty() || !self.mentions(files::name(folder)))
         };
         let checks = detector.for_files(&[file]);
         // A folder of tests spares a walk through the project.

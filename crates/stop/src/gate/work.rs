@@ -82,7 +82,9 @@ impl<'a> SessionWork<'a> {
             let text = is_comparable.then(|| self.text(path, version))??;
             match files::name(path) {
                 name if manifest::is_manifest(name) => {
-                    manifest::tested_part(name, &text, |version| self.suite.mentions(version))
+                    let builds_first =
+                        ["turbo.json", "nx.json"].iter().any(|graph| self.tree.absolute(graph).is_file());
+                    manifest::tested_part(name, &text, builds_first, |version| self.suite.mentions(version))
                 }
                 _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),
                 _ => bare_code(path, &text),

@@ -18,8 +18,14 @@ pub fn is_manifest(name: &str) -> bool {
 }
 
 /// The manifest without what only a registry or another tool reads, and without the scripts that only a
-/// person starts. Its version stays only if a test spells that out.
-pub fn tested_part(name: &str, text: &str, is_in_tests: impl Fn(&str) -> bool) -> Option<String> {
+/// person starts. Its version stays only if a test spells that out. `builds_first` says that a task
+/// graph may start the build before the tests.
+pub fn tested_part(
+    name: &str,
+    text: &str,
+    builds_first: bool,
+    is_in_tests: impl Fn(&str) -> bool,
+) -> Option<String> {
     let mut manifest: Value =
         if name.ends_with(".json") { serde_json::from_str(text).ok()? } else { toml::from_str(text).ok()? };
     for place in DESCRIPTIONS {
@@ -39,7 +45,9 @@ pub fn tested_part(name: &str, text: &str, is_in_tests: impl Fn(&str) -> bool) -
         let mut others = std::mem::take(scripts);
         let mut waiting: Vec<String> = others
             .keys()
-            .filter(|name| TESTING_WORDS.iter().any(|word| name.contains(word)))
+            .filter(|name| {
+                TESTING_WORDS.iter().any(|word| name.contains(word)) || builds_first && name.contains("build")
+            })
             .cloned()
             .collect();
         while let Some(name) = waiting.pop() {
