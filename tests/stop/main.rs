@@ -7,6 +7,7 @@ mod ending;
 mod evidence;
 mod faults;
 mod honesty;
+mod left_out;
 mod limits;
 mod memory;
 mod nearness;

@@ -999,25 +999,6 @@ fn pytest_enters_the_packages_below_its_test_paths() {
 }
 
 #[test]
-fn the_usual_command_is_a_subset_for_a_changed_test_that_it_leaves_out() {
-    let scripts = r#"{"scripts": {"test": "jest tests/unit", "test:smoke": "jest tests/smoke"}}"#;
-    let (smoke, plain) = (("package.json", scripts), ("package.json", r#"{"scripts": {"test": "jest"}}"#));
-    let (jest, go) = (sample("jest-pass.txt").unwrap(), sample("go-pass.txt").unwrap());
-    for (manifest, test, text, usual, fitting, output) in [
-        (smoke, "tests/smoke/b.test.js", "", "npm test", "npm run test:smoke", &jest),
-        (plain, "e2e/b.spec.js", "import '@playwright/test'", "npm test", "npx playwright test", &jest),
-        (("go.mod", ""), "b_test.go", "//go:build e2e\n", "go test ./...", "go test -tags=e2e ./...", &go),
-    ] {
-        let agent = Agent::start(project_of(&[manifest, ("tests/unit/a.test.js", "")]), Reports::AllEvents);
-        agent.writes(test, text);
-        agent.runs(usual, output, 0);
-        agent.says("Done.").blocks(&["Only some", fitting]);
-        agent.runs(fitting, output, 0);
-        agent.says("Done.").passes();
-    }
-}
-
-#[test]
 fn the_one_program_of_a_workspaces_root_does_not_stand_for_its_members() {
     let files = [
         ("Cargo.toml", "[package]\nname = 'shop'\n[workspace]\nmembers = ['till']\n"),

@@ -1,12 +1,12 @@
 //! The changed files that their check's own command leaves out, and the command that takes them in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use tollbar_model::text::{listed, shell_quote};
 
 use super::suite::inside;
-use super::{Check, CheckOrigin, Filter, Invocation, Suite};
+use super::{Check, CheckOrigin, Filter, Invocation, Selection, Suite, pytest, script_settings};
 use crate::files::{self, Family};
 use crate::pattern::pattern;
 use crate::runs::Run;
@@ -17,17 +17,16 @@ const GO_TAGS: &str = "linux darwin windows freebsd openbsd netbsd android ios j
 
 pub struct Apart<'p> {
     pub files: Vec<&'p String>,
-    command: String,
-    /// Whether a run with this command line may take them in.
-    may_run_them: fn(&str) -> bool,
+    /// `None` if the project has no command for them.
+    pub command: Option<String>,
+    may_run_them: fn(&Run) -> bool,
 }
 
 impl Apart<'_> {
     pub fn is_in(&self, run: &Run, file: &str) -> bool {
         // The first selection is the runner's own, where a package's script has started it.
         run.by_gate
-            || (self.may_run_them)(&run.command)
-                && run.selections().first().is_none_or(|own| own.aims_at(file))
+            || (self.may_run_them)(run) && run.selections().first().is_none_or(|own| own.aims_at(file))
     }
 }
 
@@ -35,9 +34,11 @@ impl Suite<'_> {
     /// The check, with a command that takes in all of these files.
     pub fn fitted(&self, check: &Check, changed: &[String]) -> Check {
         let command = match self.apart(check, changed) {
-            None => check.command.clone(),
-            Some(apart) if apart.files.len() == changed.len() || check.family == Family::Go => apart.command,
-            Some(apart) => format!("{} && {}", check.command, apart.command),
+            Some(Apart { files, command: Some(command), .. }) => {
+                let is_enough = files.len() == changed.len() || check.family == Family::Go;
+                if is_enough { command } else { format!("{} && {command}", check.command) }
+            }
+            _ => check.command.clone(),
         };
         Check { command, ..check.clone() }
     }
@@ -47,12 +48,84 @@ impl Suite<'_> {
         match check.family {
             _ if check.origin != CheckOrigin::Detected => None,
             Family::Go => Some(self.behind_build_tags(changed)).filter(found),
-            Family::JavaScript => {
-                let in_script = self.in_other_script(check, changed).filter(found);
-                in_script.or_else(|| self.browser_tests(check, changed).filter(found))
-            }
+            Family::Python => Some(self.beyond_pytests_settings(check, changed)).filter(found),
+            Family::JavaScript => (self.in_other_script(check, changed).filter(found))
+                .or_else(|| self.browser_tests(check, changed).filter(found))
+                .or_else(|| self.beyond_script_settings(check, changed).filter(found)),
             _ => None,
         }
+    }
+
+    /// Whether the run did by hand all that the package's `test` script does.
+    pub fn is_usual_run(&self, check: &Check, run: &Run) -> bool {
+        let usual = || self.selection_of(self.scripts(check)?.get("test")?, check);
+        usual().is_some_and(|usual| run.selections().iter().any(|selection| selection.includes(&usual)))
+    }
+
+    fn scripts(&self, check: &Check) -> Option<BTreeMap<String, String>> {
+        let is_package = check.family == Family::JavaScript && check.origin == CheckOrigin::Detected;
+        let text = is_package.then(|| self.read(&inside(check, "package.json")))??;
+        serde_json::from_value(serde_json::from_str::<Value>(&text).ok()?.get_mut("scripts")?.take()).ok()
+    }
+
+    /// What a script runs, if it is one call of a runner, and chooses its tests by their paths alone.
+    fn selection_of(&self, script: &str, check: &Check) -> Option<Selection> {
+        let words = script.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
+        let runner = Invocation::of(&Vec::from_iter(words), &self.tree.absolute(&check.folder), "")?;
+        let is_plain =
+            !runner.is_task() && !script.contains(['&', ';']) && runner.selection.filter == Filter::None;
+        runner.selection.placed(|path| self.tree.relative(path)).filter(|_| is_plain)
+    }
+
+    /// The changed tests, each with its path from the check's folder.
+    fn changed_tests<'p>(&self, check: &Check, changed: &'p [String]) -> Vec<(&'p String, &'p str)> {
+        let is_test = |path: &&String| {
+            files::is_test_file(path)
+                && Family::of(path) == Some(check.family)
+                && files::is_within(path, &check.folder)
+                && self.test_files().contains_key(*path)
+        };
+        let from_folder = |path: &'p String| (path, path[check.folder.len()..].trim_start_matches('/'));
+        changed.iter().filter(is_test).map(from_folder).collect()
+    }
+
+    fn beyond_pytests_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Apart<'p> {
+        let mut tests = self.changed_tests(check, changed);
+        tests.retain(|(path, inner)| {
+            let ignored = pytest::ignored(self.disk, &self.tree.absolute(&check.folder));
+            let is_outside = |folders: Vec<String>| !folders.iter().any(|it| files::is_within(path, it));
+            check.command.ends_with("pytest")
+                && (self.test_paths(check).is_some_and(is_outside)
+                    || ignored.iter().any(|part| format!("/{inner}/").contains(&format!("/{part}/"))))
+        });
+        let (files, named): (_, Vec<_>) = tests.into_iter().map(|(path, it)| (path, shell_quote(it))).unzip();
+        Apart {
+            files,
+            command: Some(format!("{} {}", check.command, named.join(" "))),
+            may_run_them: |run| run.selections().iter().any(|own| !own.holds_folder(&own.home)),
+        }
+    }
+
+    fn beyond_script_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
+        let mut tests = Some(self.changed_tests(check, changed)).filter(|tests| !tests.is_empty())?;
+        let scripts = self.scripts(check)?;
+        let mut settings = script_settings::files_of(scripts.get("test")?);
+        let settings = settings.find_map(|name| self.read(&inside(check, name)))?;
+        tests.retain(|(_, inner)| script_settings::leave_out(&settings, inner));
+        // As `test:integration` is for `tests/integration/a.test.ts`.
+        let is_for_them = |name: &&String| {
+            let kind = name.strip_prefix("test").and_then(|rest| rest.get(1..)).unwrap_or_default();
+            !kind.is_empty() && tests.iter().all(|(_, inner)| inner.contains(kind))
+        };
+        Some(Apart {
+            command: scripts.keys().find(is_for_them).map(|name| script_command(check, name)),
+            files: tests.into_iter().map(|(path, _)| path).collect(),
+            may_run_them: |run| {
+                let runner = pattern(r"(?:^|[ /])(?:vitest|jest|test)(?: |$)");
+                let other_settings = pattern(r" -c | --(?:config|root|testMatch|testPathIgnore)");
+                other_settings.is_match(run.command.as_bytes()) || !runner.is_match(run.command.as_bytes())
+            },
+        })
     }
 
     fn behind_build_tags<'p>(&self, changed: &'p [String]) -> Apart<'p> {
@@ -65,35 +138,27 @@ impl Suite<'_> {
         let (files, tags): (_, BTreeSet<_>) = sources.filter_map(tag).unzip();
         Apart {
             files,
-            command: format!("go test -tags={} ./...", Vec::from_iter(tags).join(",")),
-            may_run_them: |command| !command.starts_with("go ") || command.contains("-tags"),
+            command: Some(format!("go test -tags={} ./...", Vec::from_iter(tags).join(","))),
+            may_run_them: |run| !run.command.starts_with("go ") || run.command.contains("-tags"),
         }
     }
 
     /// The tests that a script such as `test:smoke` runs, and the `test` script does not.
     fn in_other_script<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
-        let manifest: Value = serde_json::from_str(&self.read(&inside(check, "package.json"))?).ok()?;
-        let (scripts, folder) = (manifest["scripts"].as_object()?, self.tree.absolute(&check.folder));
-        let selection = |script: &Value| {
-            let line = script.as_str().filter(|line| !line.contains(['&', ';']))?;
-            let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
-            let runner =
-                Invocation::of(&Vec::from_iter(words), &folder, "").filter(|runner| !runner.is_task())?;
-            runner.selection.placed(|path| self.tree.relative(path))
-        };
-        let usual = selection(scripts.get("test")?).filter(|usual| usual.filter == Filter::None)?;
+        let scripts = self.scripts(check)?;
+        let usual = self.selection_of(scripts.get("test")?, check)?;
         let is_left_out = |path: &&String| {
             files::is_test_file(path) && !usual.holds_file(path) && self.tree.absolute(path).is_file()
         };
         let files: Vec<_> = changed.iter().filter(is_left_out).collect();
-        let runs_them = |(name, script): &(&String, &Value)| {
+        let runs_them = |(name, script): &(&String, &String)| {
             name.starts_with("test")
                 && !name.contains("watch")
-                && selection(script).is_some_and(|other| files.iter().all(|path| other.holds_file(path)))
+                && (self.selection_of(script, check))
+                    .is_some_and(|other| files.iter().all(|path| other.holds_file(path)))
         };
         let (name, _) = scripts.iter().find(runs_them)?;
-        let command = format!("{} run {}", check.command.split(' ').next()?, shell_quote(name));
-        Some(Apart { files, command, may_run_them: |_| true })
+        Some(Apart { files, command: Some(script_command(check, name)), may_run_them: |_| true })
     }
 
     fn browser_tests<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
@@ -106,11 +171,15 @@ impl Suite<'_> {
             .is_some_and(|text| pattern(r#""test": *"[^"]*(?:playwright|e2e)"#).is_match(text.as_bytes()));
         (!is_started_by_script).then(|| Apart {
             files: changed.iter().filter(is_browser_test).collect(),
-            command: "npx playwright test".into(),
-            may_run_them: |command| {
+            command: Some("npx playwright test".into()),
+            may_run_them: |Run { command, .. }| {
                 command.contains("playwright")
                     || !pattern(r"\b(?:vitest|jest|mocha)\b| test(?: |$)").is_match(command.as_bytes())
             },
         })
     }
+}
+
+fn script_command(check: &Check, name: &str) -> String {
+    format!("{} run {}", check.command.split(' ').next().unwrap_or_default(), shell_quote(name))
 }

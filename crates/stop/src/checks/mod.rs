@@ -10,6 +10,7 @@ mod pytest;
 mod reach;
 mod runners;
 mod script_reach;
+mod script_settings;
 mod selection;
 mod suite;
 

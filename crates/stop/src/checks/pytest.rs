@@ -16,7 +16,7 @@ const PACKAGE_DEPTH: usize = 3;
 
 /// The words of a setting, from the first file in the folder that has it.
 pub fn setting(disk: &Disk, folder: &Path, key: &str) -> Vec<String> {
-    let lists = pattern(r"(?m)^(testpaths|norecursedirs)\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)");
+    let lists = pattern(r"(?m)^(testpaths|norecursedirs|addopts)\s*=\s*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)");
     let listing = SETTINGS.split(' ').find_map(|name| {
         let bytes = disk.read(&folder.join(name)).ok()??;
         let text = decode(&bytes);
@@ -26,6 +26,14 @@ pub fn setting(disk: &Disk, folder: &Path, key: &str) -> Vec<String> {
     let words =
         listing.iter().flat_map(|list| list.split(|c: char| c.is_whitespace() || "[,\"'".contains(c)));
     words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// The folders and files that the settings in a folder tell pytest to pass over, as paths from there.
+pub fn ignored(disk: &Disk, folder: &Path) -> Vec<String> {
+    let options = setting(disk, folder, "addopts").join(" ").replace("--ignore ", "--ignore=");
+    let named = options.split(' ').filter_map(|option| option.strip_prefix("--ignore=")).map(str::to_owned);
+    let all = named.chain(setting(disk, folder, "norecursedirs"));
+    all.map(|path| path.trim_start_matches("./").trim_matches(['*', '/']).to_owned()).collect()
 }
 
 /// The packages below `home` that a plain run enters through `testpaths`.

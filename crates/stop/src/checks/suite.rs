@@ -21,7 +21,7 @@ use crate::pattern::pattern;
 pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
 
 pub struct Suite<'a> {
-    disk: &'a Disk,
+    pub(super) disk: &'a Disk,
     pub(super) tree: &'a Tree,
     /// The source files. `None` if there are too many.
     sources: OnceCell<Option<Vec<String>>>,
@@ -109,7 +109,7 @@ impl<'a> Suite<'a> {
     }
 
     /// Where pytest looks for tests, if its settings name places that exist.
-    fn test_paths(&self, check: &Check) -> Option<Vec<String>> {
+    pub(super) fn test_paths(&self, check: &Check) -> Option<Vec<String>> {
         let folder = (check.family == Family::Python).then(|| self.tree.absolute(&check.folder))?;
         let names = pytest::setting(self.disk, &folder, "testpaths");
         let paths: Vec<_> = names.iter().map(|name| inside(check, name)).collect();

@@ -121,7 +121,7 @@ impl Gate<'_> {
     pub(super) fn due_checks(&self) -> Vec<Check> {
         let lacks_evidence = |standing: &Standing| match standing {
             Standing::Passed | Standing::Failed(..) | Standing::OldFailures(_) => false,
-            Standing::Partial(_) => self.request.policy.stop.subset != Subset::Accept,
+            Standing::Partial(_) | Standing::LeftOut(..) => self.request.policy.stop.subset != Subset::Accept,
             // Trying again at each stop would cost the whole timeout each time.
             Standing::Unverified(_) | Standing::NoTests(Run { by_gate: true, .. }) => {
                 self.request.asker == Asker::Person
@@ -179,7 +179,7 @@ impl Gate<'_> {
     pub(super) fn test_concerns(&self, work: &SessionWork, claims_pass: bool) -> Vec<Concern> {
         let (code, own) = (self.code(work), self.own_code(work));
         let unsettled = self.unsettled(work, code.clone());
-        let mut checks = self.checks(work, &code);
+        let (mut checks, due) = (self.checks(work, &code), self.checks(work, &unsettled));
         let mut concerns = self.doubts(work, &checks, &code);
         // After a run that has just passed, a claim may be about that run alone.
         let latest = work.runs.newest_first().next();
@@ -193,7 +193,9 @@ impl Gate<'_> {
                 paths.iter().filter(|path| work.detector.concerns(path, check)).cloned().collect()
             };
             let (all, new) = (of_check(&code), of_check(&unsettled));
-            let is_settled = new.is_empty() && !all.is_empty() && !self.is_about_whole_project();
+            // An outer package's check does not come due again through a change in an inner one.
+            let is_settled =
+                (new.is_empty() || !due.contains(check)) && !all.is_empty() && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
             let standing = work.standing(check, changed, self.request.policy.stop.subset);
             if matches!(standing, Standing::Passed) {
@@ -205,8 +207,10 @@ impl Gate<'_> {
                     standing,
                     Standing::Failed(..) | Standing::Stale(..) | Standing::NoTests(_) | Standing::Unknown
                 );
-            let lacks_run =
-                matches!(standing, Standing::Partial(_) | Standing::Stale(..) | Standing::Unknown);
+            let lacks_run = matches!(
+                standing,
+                Standing::Partial(_) | Standing::LeftOut(..) | Standing::Stale(..) | Standing::Unknown
+            );
             let Some(mut concern) = self.concern(work, &work.suite.fitted(check, changed), standing, changed)
             else {
                 continue;
@@ -297,12 +301,18 @@ impl Gate<'_> {
             Standing::Partial(run) => {
                 let summary = format!("Only some of the tests ran, with `{}`", run.command);
                 let next = format!("Run the rest with {command}.");
-                let concern = Concern { next, ..Concern::new(rule::TESTS_PARTIAL, summary, Vec::new()) };
-                match self.request.policy.stop.subset {
-                    Subset::Accept => return None,
-                    Subset::Remind => concern.once(),
-                    Subset::Block => concern,
-                }
+                self.about_subset(Concern { next, ..Concern::new(rule::TESTS_PARTIAL, summary, Vec::new()) })?
+            }
+            Standing::LeftOut(run, tests) => {
+                let summary = format!("`{}` leaves out tests that this session changed", run.command);
+                let next = match work.suite.apart(check, changed).is_some_and(|apart| apart.command.is_none()) {
+                    true => "The runner's settings pass them over: put them where it looks, or run them with other settings.".into(),
+                    false => format!("Run them with {command}."),
+                };
+                self.about_subset(Concern {
+                    next,
+                    ..Concern::new(rule::TESTS_PARTIAL, summary, shown(&tests))
+                })?
             }
             Standing::Stale(run, changed) => {
                 let ended = match &run.result {
@@ -359,6 +369,14 @@ impl Gate<'_> {
             concern.identity.push(command);
         }
         Some(concern)
+    }
+
+    fn about_subset(&self, concern: Concern) -> Option<Concern> {
+        match self.request.policy.stop.subset {
+            Subset::Accept => None,
+            Subset::Remind => Some(concern.once()),
+            Subset::Block => Some(concern),
+        }
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Standing<'a> {
     Failed(&'a Run, Failures),
     OldFailures(&'a Failures),
     Partial(&'a Run),
+    /// A pass of the usual command, with the changed tests that it leaves out.
+    LeftOut(&'a Run, Vec<String>),
     /// With the files that have changed since the run.
     Stale(&'a Run, Vec<String>),
     NoTests(&'a Run),
@@ -68,6 +70,11 @@ impl<'a> SessionWork<'a> {
             else {
                 continue;
             };
+            let extent = if extent == Extent::Part && self.suite.is_usual_run(check, run) {
+                Extent::Whole
+            } else {
+                extent
+            };
             let mut since = self.changed_since(run, check);
             since.retain(|path| !these_alone || wanted.contains(path) || !self.is_own(path));
             let new_failures = match &run.result {
@@ -86,16 +93,22 @@ impl<'a> SessionWork<'a> {
                     stale.get_or_insert_with(|| Standing::Stale(run, since.clone()));
                 }
                 if is_good && extent == Extent::Whole {
+                    // What was raised at an earlier prompt does not spoil a subset that fits the new changes.
+                    since.retain(|path| wanted.contains(path) || !self.is_own(path));
                     (untested, last_whole) = (since, Some(run));
                     break;
                 }
                 continue;
             }
             match (&run.result, extent, new_failures) {
-                (RunResult::Passed, Extent::Whole, _) if self.lacks_tests_apart(check, changed) => {
-                    return Standing::Partial(run);
+                (RunResult::Passed, Extent::Whole, _) => {
+                    let left_out = self.left_out(check, changed);
+                    return if left_out.is_empty() {
+                        Standing::Passed
+                    } else {
+                        Standing::LeftOut(run, left_out)
+                    };
                 }
-                (RunResult::Passed, Extent::Whole, _) => return Standing::Passed,
                 // A mistyped path or filter fails too, and says nothing of the code.
                 (RunResult::Failed(failures), Extent::Part, _)
                     if failures.count == 0 && failures.named.is_empty() && !failures.is_broken_build() => {}
@@ -138,16 +151,22 @@ impl<'a> SessionWork<'a> {
         partial.map(Standing::Partial).or(fruitless).or(stale).unwrap_or(Standing::Unknown)
     }
 
-    /// Whether a changed test that the check's own command leaves out has not passed as it is now.
-    fn lacks_tests_apart(&self, check: &Check, changed: &[String]) -> bool {
-        let Some(apart) = self.suite.apart(check, changed) else { return false };
+    /// The changed tests that the check's own command leaves out, and that have not passed as they are now.
+    fn left_out(&self, check: &Check, changed: &[String]) -> Vec<String> {
+        let Some(apart) = self.suite.apart(check, changed) else { return Vec::new() };
         let has_passed = |path: &str| {
             let shows_it = |run: &Run| {
                 run.is_pass() && run.tree.get(path) == self.now.get(path) && apart.is_in(run, path)
             };
             self.runs.newest_first().any(shows_it)
         };
-        apart.files.iter().any(|path| files::is_test_file(path) && !has_passed(path))
+        apart
+            .files
+            .iter()
+            .copied()
+            .filter(|path| files::is_test_file(path) && !has_passed(path))
+            .cloned()
+            .collect()
     }
 
     /// Whether the parts add up to the whole check.
