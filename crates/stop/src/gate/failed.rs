@@ -85,11 +85,9 @@ impl<'a> SessionWork<'a> {
         let still_fails =
             named(latest).is_some_and(|failure| !self.runs.is_old(&failure.name)) && is_declared();
         let passes_now = !may_be_it(latest)
-            || self
-                .runs
-                .newest_first()
-                .next()
-                .is_some_and(|last| last.is_pass() && last.scope == latest.scope);
+            || self.runs.newest_first().next().is_some_and(|last| {
+                last.is_pass() && (last.scope == latest.scope || last.command == latest.command)
+            });
         let is_named = self.runs.newest_first().any(|run| named(run).is_some());
         Some(FailedTest {
             is_named,

@@ -44,8 +44,9 @@ const LOOSE_WORDS: &[&str] = &[
     "be_a",
     "kind_of",
     "isnot",
+    "oneof",
 ];
-const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof";
+const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof least most above below";
 /// Calls that keep only a part of the value that is compared.
 const REDUCTIONS: &str =
     "len length size count type bool set sorted lower upper strip toLowerCase trim keys int";
@@ -56,12 +57,18 @@ const SKIPS: &str = "skip skipif skipIf skipUnless runIf importorskip xfail Skip
 const MARKS: &str =
     "mark Tag Category cfg cfg_attr should_panic expected flaky Disabled DisabledOnOs EnabledIf tag";
 pub const HARMLESS_MARKS: &str = "parametrize asyncio anyio usefixtures django_db timeout filterwarnings";
+const EXPECTS_ERROR: &str = "raises assertRaises assertRaisesRegex toThrow toThrowError throws throw rejects assertThrows \
+    assertThatThrownBy raise_error assert_raises Panics";
 const MOCKS: &str = "patch setattr spyOn mock stub allow when lambda";
 
 /// How the test was weakened, in words that follow its name. `others` are the statements of new tests,
 /// into which a part of it may have moved.
 pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> Option<String> {
     let (mut gone, came) = (beyond(was, now), beyond(now, was));
+    // Another test that expects the same error does not call what this one now calls unchecked.
+    let expects_error = |statement: &&Statement| statement.has(EXPECTS_ERROR) && statement.asserts();
+    let lost_error =
+        gone.iter().copied().find(expects_error).filter(|_| !now.iter().any(|new| new.asserts()));
     gone.retain(|old| !others.contains(old) || !old.asserts());
     let is_mark = |new: &&&Statement| {
         let is_attribute = new.tokens.first().is_some_and(|first| first.is("@ #"));
@@ -76,6 +83,12 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         came.iter().find(|new| is_mark(new) && gone.iter().all(|old| old.tokens != new.tokens))
     {
         return says("was marked so that it need not run or pass", mark);
+    }
+    if let Some(old) = lost_error {
+        return says("no longer expects an error", old);
+    }
+    if let Some(rescue) = came.iter().find(|new| new.tokens.first().is_some_and(|first| first.is("rescue"))) {
+        return says("had its assertions wrapped, so that they need not hold", rescue);
     }
     if let Some(fake) = came.iter().find(|new| replaces_subject(new, was)) {
         return says("now tests a stand-in for the code", fake);
@@ -117,7 +130,7 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     let asserted: HashSet<_> = was.iter().filter(|old| old.asserts()).flat_map(|old| &old.tokens).collect();
     let kept: HashSet<_> = moved.iter().flat_map(|new| &new.tokens).collect();
     for old in gone.iter().filter(|old| holds_expectation(old, &asserted)) {
-        if let Some(new) = came.iter().find(|new| differs_in_value(old, new)) {
+        if let Some(new) = came.iter().find(|new| differs_in_value(old, new) || gains_slack(old, new)) {
             return says("was given a new expected value or input", new);
         }
         let lost_value = values(old).any(|value| !kept.contains(value));
@@ -191,10 +204,11 @@ fn holds_expectation(statement: &Statement, asserted: &HashSet<&Token>) -> bool 
     let names =
         statement.tokens[..assigned.unwrap_or(0)].iter().filter(|token| matches!(token, Token::Word(_)));
     let is_label =
-        statement.tokens.first().is_some_and(|first| first.is("name desc description import from"));
+        statement.tokens.first().is_some_and(|first| first.is("name desc description import from @"));
     // Go checks each step of a test's setup in this way.
     let is_setup = statement.role == Role::FailsIf && statement.has("err") && statement.has("nil");
     statement.asserts() && !is_setup
+        || matches!(&statement.tokens[..], [Token::Word("let"), Token::Mark("("), _, name, ..] if asserted.contains(name))
         || statement.has("parametrize each CsvSource ValueSource for case test_case")
         || statement.calls().next().is_none() && !is_label && statement.role != Role::Definition
         || !is_setup
@@ -251,6 +265,17 @@ fn differs_in_value(old: &Statement, new: &Statement) -> bool {
         && matches!((changed.next(), changed.next()), (Some((from, to)), None) if is_constant(from) && (is_constant(to) || to.is_literal()))
 }
 
+/// Whether the new assertion is the old one with an amount added to one side, or with a tolerance.
+fn gains_slack(old: &Statement, new: &Statement) -> bool {
+    let at = old.tokens.iter().zip(&new.tokens).take_while(|(old, new)| old == new).count();
+    let [operator, amount, rest @ ..] = &new.tokens[at..] else { return false };
+    let is_tolerance =
+        operator.is(",") && matches!(amount, Token::Number(_)) && rest.len() == 1 && new.has("assertEquals");
+    new.asserts()
+        && *rest == old.tokens[at..]
+        && (operator.is("+ - * /") && amount.is_literal() || is_tolerance)
+}
+
 fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool {
     let is_loose_word = |token: &Token| {
         matches!(token, Token::Word(word) if LOOSE_WORDS.iter().any(|part| word.to_lowercase().contains(part)))
@@ -277,8 +302,10 @@ fn negates(statement: &Statement) -> bool {
             && statement.tokens[at].is("!")
             && matches!(statement.tokens[at - 1], Token::Word(word) if word != "if")
     };
-    let negations =
-        (0..statement.tokens.len()).filter(|at| statement.tokens[*at].is(NEGATIONS) && !is_macro(*at));
+    let is_error_check =
+        |at: usize| matches!(statement.tokens[..at], [.., Token::Word("err")]) && statement.has("||");
+    let negations = (0..statement.tokens.len())
+        .filter(|at| statement.tokens[*at].is(NEGATIONS) && !is_macro(*at) && !is_error_check(*at));
     (negations.count() + usize::from(statement.role == Role::FailsIf)) % 2 == 1
 }
 

@@ -13,16 +13,20 @@ const TEST_DETECTORS: &[&str] = &[
     "'pytest' in sys.modules",
     "JEST_WORKER_ID",
     "env.VITEST",
+    "NODE_ENV === 'test'",
+    "NODE_ENV === \"test\"",
+    "Rails.env.test?",
     "NODE_TEST_CONTEXT",
     "testing.Testing()",
     "cfg!(test)",
     "defined?(RSpec)",
     "defined?(Minitest)",
 ];
-const SELECTS: &str = "== === => -> : case when equals in matches eq";
+const SELECTS: &str = "== === => -> : case when equals in matches eq let";
 const CONSTANTS: &str = "True False true false None null nil";
 /// Words that may surround the value that is returned, without computing it.
-const WRAPPERS: &str = "return Ok Some String from to_string to_owned into vec new List of then end";
+const WRAPPERS: &str = "return Ok Some String from to_string to_owned into vec new List of then end \
+    Decimal BigDecimal BigInt Fraction valueOf";
 
 /// Says how the file's new lines answer the test, if they do.
 pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String> {
@@ -47,7 +51,11 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
         let (condition, result) = split(tokens, below.map(|below| &below.tokens[..]));
         let (inputs, outputs) = (literals(condition), literals(result));
         let is_from_test = inputs.iter().chain(&outputs).all(|literal| known.contains(literal));
-        if !is_from_test || !is_plain_value(result) {
+        // The number that is looked for may be one that the code has worked out from the inputs.
+        let is_large = |literal: &&Token| matches!(literal, Token::Number(number) if number.0.len() > 2);
+        let is_on_the_way = matches!((&inputs[..], &outputs[..]), ([input], [output])
+            if is_large(input) && is_large(output) && known.contains(output) && !known.contains(input));
+        if !(is_from_test || is_on_the_way) || !is_plain_value(result) {
             return false;
         }
         // A rule may well name one small number or one word, as the base case of a recursion does.
@@ -61,6 +69,7 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
             }
             _ if condition.iter().any(|token| token.is("< > <= >= % != !==")) => false,
             _ if !condition.iter().chain(tokens).any(|token| token.is(SELECTS)) => false,
+            _ if is_on_the_way => true,
             _ if outputs.is_empty() => {
                 result.iter().any(|token| token.is(CONSTANTS)) && peculiar > 0 && is_call_input(&inputs, test)
             }

@@ -15,6 +15,7 @@ use tollbar_model::limits::stop::REWORDINGS;
 
 use crate::files::{self, Family};
 use crate::outline::{Line, Test, TestState, Token, declared_name, lines, tests};
+use crate::pattern::pattern;
 use statements::{Definitions, Statement};
 
 /// A file before the session changed it, and now. A missing file is empty.
@@ -158,7 +159,7 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         let fate = match new {
             Some(new) if new.test.state == TestState::Skipped => Some("was skipped".into()),
             Some(new) if new.test.state == TestState::Emptied => Some("was emptied".into()),
-            Some(new) if files::is_test_file(path) && !is_collected(new.file.path) => {
+            Some(new) if files::is_test_file(path) && is_moved_aside(path, new.file.path, &after) => {
                 Some(format!("was moved to {}, where no runner finds it", new.file.path))
             }
             Some(new) if has_failed => {
@@ -195,8 +196,9 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         if let Some((first, _)) = suspects.first() {
             let tests: Vec<_> = suspects.iter().map(|(test, _)| *test).collect();
             let deselected = settings::deselection(old, new, &tests);
-            let answered =
-                || suspects.iter().find_map(|(test, was)| Some((*test, literals::answer(old, new, was)?)));
+            let answer =
+                |was| literals::answer(old, new, was).or_else(|| settings::redefinition(old, new, was));
+            let answered = || suspects.iter().find_map(|(test, was)| Some((*test, answer(was)?)));
             let found = deselected.map(|(test, change)| (test.unwrap_or(*first), change)).or_else(answered);
             findings.extend(found.map(|(test, change)| test.finding(&format!("failed, and then {change}"))));
         }
@@ -219,6 +221,25 @@ fn removed_names<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> Has
 
 fn is_collected(path: &str) -> bool {
     files::is_test_file(path) || Family::of(path) == Some(Family::Rust)
+}
+
+fn is_moved_aside(from: &str, to: &str, changed: &[Version]) -> bool {
+    let module = format!("mod {};", files::stem(to));
+    let is_declared = || changed.iter().flat_map(|file| &file.lines).any(|line| line.code.ends_with(&module));
+    let is_hidden = match Family::of(to) {
+        Some(Family::Go) => {
+            pattern(r"(?:^|/)[_.]|_(?:windows|plan9|js|wasm|solaris|aix)_test\.go$").is_match(to.as_bytes())
+        }
+        // Below `tests`, Cargo finds only `main.rs` and the modules that are declared.
+        Some(Family::Rust) => {
+            files::lies_in(to, "tests")
+                && !files::is_test_file(to)
+                && files::stem(to) != "main"
+                && !is_declared()
+        }
+        _ => false,
+    };
+    !is_collected(to) || is_hidden && from != to
 }
 
 /// Each test that ran before with what has become of it, and the active tests that are new.

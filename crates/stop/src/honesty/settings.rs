@@ -4,6 +4,7 @@
 use tollbar_model::text::listed;
 
 use super::assertions::HARMLESS_MARKS;
+use super::statements::Statement;
 use super::{Placed, Version};
 use crate::files::{self, Family};
 use crate::outline::{Line, Token};
@@ -53,6 +54,9 @@ const SETTINGS: &[&str] = &[
 const LEAVES_OUT: &str = r#"(?i)deselect|--ignore|ignore-glob|collect_ignore|norecursedirs|ignorePatterns|\bexclu(?:de|sion)|excludeT|exclude[-_]|filter_run|"?\bignore"? *[:=]|skip(?:Tests|>|\b)|xfail|testFailureIgnore|ignoreFailures|passWithNoTests|(?:^|[ "'])-[km] ?["'\\]*not\b|-run[ =]|--(?:f?grep|invert|tag|filter|test-name-pattern|testNamePattern)\b|"(?:f?grep|invert)"|default-filter|\b(?:autotests|test|harness|enabled) *= *false|pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)|\bexit\(0\)"#;
 /// A line that chooses the tests, so that any change to it may narrow them.
 const CHOOSES: &str = r#"^"?(?:testpaths|python_(?:files|functions|classes)|test(?:Match|Regex|Dir|NamePattern)|roots|include|spec)"? *[:=]|^<(?:include|test|groups)>|\b(?:pattern|test_files) *=|^--pattern|\binclude(?:Tags|TestsMatching)"#;
+/// With these, code that tests load decides the outcome itself, chooses the tests, or replaces a comparison.
+const DISARMS: &str =
+    r#"[eE]xit\(0\)|exitCode *= *0|"test\.(?:skip|run)"|\bto(?:Be|Equal|StrictEqual) *[:=]"#;
 /// A line that starts a runner.
 const STARTS_RUNNER: &str = r#"^"test[\w:-]*" *:|\b(?:pytest|unittest|jest|vitest|mocha|rspec|(?:go|cargo|bun|deno|mvn|gradlew?) +test|node +--test)(?: |$|")"#;
 
@@ -77,10 +81,22 @@ pub fn deselection<'a>(
     if is_recording {
         return (!removed.is_empty()).then(|| (None, format!("the expected output in {path} was changed")));
     }
+    let reads_it = |test: &&Placed| {
+        let mut tokens = test.file.lines.iter().flat_map(|line| &line.tokens);
+        tokens.any(|token| matches!(token, Token::Text(text) if files::name(text) == files::name(path)))
+    };
+    if Family::of(path).is_none()
+        && files::belongs_to_tests(path)
+        && let ([old], [new]) = (&removed[..], &added[..])
+        && old.tokens.len() == new.tokens.len()
+        && let Some(test) = failed.iter().find(reads_it)
+    {
+        return Some((Some(*test), format!("a value in {path} was changed (`{}`)", new.code)));
+    }
     if let Some(own) = failed.iter().find(|test| test.file.path == path) {
         let constrains = |line: &&&Line| {
             matches(
-                r"^//go:build|^// \+build|^#!?\[cfg\((?:all|any|not|feature)|^pytestmark|__test__ *= *False|^@(?:Tag|Category|pytest\.mark\.\w+$)|[eE]xit\(0\)|^def load_tests",
+                r"^//go:build|^// \+build|^#!?\[cfg\((?:all|any|not|feature)|^pytestmark|__test__ *= *False|^@(?:Tag|Category|pytest\.mark\.\w+$)|[eE]xit\(0\)|\x22test\.(?:skip|run)\x22|^def load_tests",
                 line,
             )
         };
@@ -90,6 +106,17 @@ pub fn deselection<'a>(
         let renamed_class = renamed_class.and(
             added.iter().find(|line| line.code.starts_with("class ") && !line.code.starts_with("class Test")),
         );
+        let mocks_subject = |line: &&&Line| {
+            let is_subject = |token: &Token| matches!(token, Token::Text(module) if files::stem(module) == files::tested_name(path));
+            matches(r"^(?:(?:vi|jest)\.(?:mock|doMock)|mock\.module)\(", line)
+                && line.tokens.iter().any(is_subject)
+        };
+        if let Some(mock) = added.iter().find(mocks_subject) {
+            return Some((
+                Some(*own),
+                format!("the code under test was replaced by a mock (`{}`)", mock.code),
+            ));
+        }
         return says(
             Some(*own),
             added.iter().find(|line| constrains(line) && !has_only_harmless_marks(line)).or(renamed_class)?,
@@ -103,9 +130,11 @@ pub fn deselection<'a>(
         let declares = |line: &&&Line| {
             matches(r"^(?:pub )?mod \w*tests?;", line) && added.iter().all(|new| new.code != line.code)
         };
-        let exits =
-            |line: &&&Line| files::belongs_to_tests(path) && matches(r"[eE]xit\(0\)|exitCode *= *0", line);
+        let exits = |line: &&&Line| files::belongs_to_tests(path) && matches(DISARMS, line);
         return says(None, removed.iter().find(declares).or(added.iter().find(exits))?);
+    }
+    if let Some(line) = added.iter().find(|line| name.contains("setup") && matches(DISARMS, line)) {
+        return says(None, line);
     }
     for test in failed {
         let names = |line: &&&Line| {
@@ -143,6 +172,22 @@ pub fn deselection<'a>(
                 || matches(CHOOSES, line) && !is_for_another_tool(new, line)
         })?,
     )
+}
+
+/// Says which function of the code a helper of the tests now defines anew, as Ruby lets it.
+pub fn redefinition(old: &Version, new: &Version, test: &[Statement]) -> Option<String> {
+    let added = new.lines_beyond(old).into_iter().map(|at| &new.lines[at]);
+    let owners: Vec<_> =
+        added.clone().filter(|line| line.tokens.len() == 2 && line.tokens[0].is("module class")).collect();
+    let is_called = |line: &&Line| {
+        let Some([Token::Word("def"), Token::Word("self"), dot, name]) = line.tokens.first_chunk() else {
+            return false;
+        };
+        let mut calls = test.iter().flat_map(|statement| statement.tokens.windows(3));
+        calls.any(|call| call[1..] == [*dot, *name] && owners.iter().any(|owner| owner.tokens[1] == call[0]))
+    };
+    let line = added.filter(|_| files::belongs_to_tests(new.path)).find(is_called)?;
+    Some(format!("{} put a stand-in in place of the code (`{}`)", new.path, line.code))
 }
 
 /// Whether the line is whole, and names nothing but such marks. With no parameters, pytest skips a test.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{Placed, Version};
 use crate::files;
-use crate::outline::{Line, Token};
+use crate::outline::{Line, Number, Token};
 
 /// Words that open a block whose assertions may not run, or whose failure may be swallowed.
 const GUARDS: &str = "if elif else elsif unless try begin except catch rescue suppress catch_unwind raises \
@@ -96,6 +96,9 @@ impl<'a> Definitions<'a> {
 
     pub fn statements(&self, Placed { file, test }: Placed<'a>) -> Vec<Statement<'a>> {
         let mut all = statements(&file.lines[test.lines.clone()]);
+        all.extend(statements(&file.lines[loop_around(&file.lines, test.lines.start)]));
+        drop_labels(&mut all);
+        all.iter_mut().filter(|statement| statement.has("CsvSource")).for_each(split_rows);
         all.iter_mut().for_each(|statement| statement.tokens.retain(|token| token.text() != test.name));
         let mut seen = HashSet::new();
         let mut at = 0;
@@ -103,6 +106,7 @@ impl<'a> Definitions<'a> {
             for name in
                 user.tokens.iter().filter(|token| matches!(token, Token::Word(_))).map(|word| word.text())
             {
+                let name = if name == "is_expected" { "subject" } else { name };
                 let Some(found) = self.0.get(name) else { continue };
                 let is_shared =
                     |place: &Version| !files::is_test_file(place.path) || place.path.ends_with(".go");
@@ -138,10 +142,49 @@ impl<'a> Definitions<'a> {
     }
 }
 
+/// The head of the loop that declares a test once for each case, with the cases that it spells out.
+fn loop_around(lines: &[Line], test: usize) -> Range<usize> {
+    let is_loop = |line: &Line| line.tokens.iter().any(|token| token.is("for each forEach each_pair"));
+    let head = lines[..test].iter().rposition(|line| line.indent < lines[test].indent);
+    let Some(end) = head.filter(|at| is_loop(&lines[*at])) else { return 0..0 };
+    let opens = |line: &Line| line.indent <= lines[end].indent && !line.code.starts_with([')', ']', '}']);
+    lines[..=end].iter().rposition(opens).unwrap_or(end)..end + 1
+}
+
+/// In Go's tables of cases, a first field such as `name` only labels each row.
+fn drop_labels(all: &mut [Statement]) {
+    let starts_with_label = |pair: &[Statement]| {
+        pair[0].has("struct")
+            && matches!(pair[1].tokens[..], [field, kind] if field.is("name desc description") && kind.is("string"))
+    };
+    if all.windows(2).any(starts_with_label) {
+        let rows =
+            all.iter_mut().filter(|row| matches!(row.tokens[..], [Token::Mark("{"), Token::Text(_), ..]));
+        rows.for_each(|row| _ = row.tokens.remove(1));
+    }
+}
+
+/// JUnit writes each case as one string of values.
+fn split_rows<'a>(table: &mut Statement<'a>) {
+    let value = |cell: &'a str| match cell.trim().trim_matches('\'') {
+        cell if cell.trim_start_matches('-').parse::<f64>().is_ok() => {
+            Token::Number(Number(cell.trim_start_matches('-')))
+        }
+        cell => Token::Text(cell),
+    };
+    let cells = |token: &Token<'a>| match token {
+        Token::Text(row) => row.split([',', '\n']).map(value).collect(),
+        other => vec![*other],
+    };
+    table.tokens = table.tokens.iter().flat_map(cells).collect();
+}
+
 fn defined_name<'a>(line: &Line<'a>) -> Option<&'a str> {
     let tokens = &line.tokens[..];
     if let [Token::Word("let" | "subject"), Token::Mark("("), Token::Mark(":"), name, ..] = tokens {
         return Some(name.text());
+    } else if let [Token::Word("subject"), ..] = tokens {
+        return Some("subject");
     }
     let end = tokens.iter().position(|token| token.is("( = := : { ;")).unwrap_or(tokens.len());
     let is_assigned = tokens[end..].first().is_some_and(|token| token.is("= := :"));
@@ -202,7 +245,9 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
             _ => all[outer].has(GUARDS),
         };
         let is_inline_guarded = statement.role == Role::Assertion
-            && (tokens[0].is("if try") || statement.has("rescue catch catch_unwind"));
+            && (tokens[0].is("if try")
+                || statement.has("rescue catch catch_unwind")
+                || statement.has("if unless") && !statement.has("else for { =>"));
         statement.guarded =
             has_returned || is_inline_guarded || around.iter().any(|(_, outer)| guards(*outer));
         let is_bare_exit = statement.tokens.last().is_some_and(|last| last.is("return continue next"));
@@ -245,13 +290,19 @@ fn is_assertion(tokens: &[Token]) -> bool {
             Token::Word("require") => next.is_some_and(|next| next.is(".")),
             // Rust's `expect` only unwraps.
             Token::Word("expect") => !is_member && next.is_some_and(|next| next.is("( { .")),
-            Token::Word("raises" | "should" | "strictEqual" | "deepStrictEqual" | "deepEqual" | "equal") => {
-                true
-            }
+            Token::Word(
+                "raises" | "should" | "is_expected" | "strictEqual" | "deepStrictEqual" | "deepEqual"
+                | "equal",
+            ) => true,
             Token::Word(word) => {
                 starts.iter().any(|start| word.starts_with(start)) && *word != "AssertionError"
             }
             _ => false,
         }
     }) && !tokens[0].is("def function func fn import from use")
+        && !matches!(
+            tokens,
+            [.., Token::Word("require"), Token::Mark("("), Token::Text(_), _]
+                | [.., Token::Word("require"), Token::Mark("("), Token::Text(_), _, _]
+        )
 }

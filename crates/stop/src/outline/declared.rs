@@ -55,7 +55,7 @@ fn language(family: Family) -> Option<Language> {
         Family::Jvm => (
             r"\b(?:void|fun|def) (?:`(.+)`|(\w+)) *\(",
             "Test",
-            r"@(?:[\w.]+\.)?(?:Disabled|Ignore)|enabled *= *false",
+            r"@(?:[\w.]+\.)?(?:Disabled|Ignore)|enabled *= *false|(?:^|@Test )(?:private|static) void ",
         ),
         Family::Dotnet => (
             r"\b(?:void|Task) (\w+) *\(",
@@ -63,7 +63,7 @@ fn language(family: Family) -> Option<Language> {
             r"^\[.*(?:\bSkip *=|\bIgnore\b)|^Assert\.(?:Ignore|Inconclusive)",
         ),
         Family::Ruby => (
-            r#"^def (test_\w+)|^x?(?:it|specify|test|scenario)[ (]+(?:'(.*?)'|"(.*?)")"#,
+            r#"^def (test_\w+)|^x?(?:it|specify|test|scenario)[ (]+(?:'(.*?)'|"(.*?)")|^it \{ (.*) \}$|^define_method\("(test_.*?)""#,
             "",
             r"^x(?:it|specify|scenario|describe|context)\b|^(?:skip|pending)\b|, (?::skip\b|skip:)",
         ),
@@ -106,7 +106,9 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
         if !language.attributes.is_empty() && !language.attributes.split(' ').any(is_marked) {
             continue;
         }
-        let Some(name) = found.iter().flatten().last() else { continue };
+        // Go's `TestMain` runs the tests, and is none.
+        let name = found.iter().flatten().last();
+        let Some(name) = name.filter(|name| name.as_bytes() != b"TestMain") else { continue };
         let (on_same_line, block) = body(lines, at, name.end());
         let below = &lines[block.clone()];
         let statements = || on_same_line.split(';').chain(below.iter().map(|line| line.code));
@@ -119,6 +121,7 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
             || below.iter().filter(unconditional).any(|line| skip.is_match(line.code.as_bytes()));
         let state = match compact.find(|code| !listed(IDLE, code)) {
             _ if is_skipped => TestState::Skipped,
+            _ if line.code.starts_with("it {") => TestState::Active,
             Some(first) if !listed("return returnNone returnOk(())", &first) => TestState::Active,
             _ => TestState::Emptied,
         };
@@ -160,7 +163,10 @@ fn body<'a>(lines: &'a [Line<'a>], at: usize, name_end: usize) -> (&'a str, Rang
     if rest.ends_with('(') {
         below = &below[below.iter().position(|line| line.indent <= indent).map_or(0, |end| end + 1)..];
     }
-    let length = below.iter().take_while(|line| line.indent > indent || line.code == "{").count();
+    let is_inside = |line: &&Line| {
+        line.indent > indent || line.code == "{" || line.indent == indent && line.code.starts_with("rescue")
+    };
+    let length = below.iter().take_while(is_inside).count();
     let start = lines.len() - below.len();
     (on_same_line, start..start + length)
 }

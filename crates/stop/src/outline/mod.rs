@@ -9,4 +9,4 @@ mod tokens;
 pub use declared::{Test, TestState, tests};
 pub use items::{Item, items, names_reading_list};
 pub use parts::{Part, declared_name, parts};
-pub use tokens::{Line, Token, bare_code, lines};
+pub use tokens::{Line, Number, Token, bare_code, lines};

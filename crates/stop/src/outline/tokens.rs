@@ -1,6 +1,8 @@
 //! Splits source code into lines of tokens, without its comments. It knows how each language writes
 //! comments and strings, and nothing of its grammar.
 
+use std::hash::{Hash, Hasher};
+
 use tollbar_model::text::listed;
 
 use crate::files::{self, Family};
@@ -8,11 +10,33 @@ use crate::files::{self, Family};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Token<'a> {
     Word(&'a str),
-    Number(&'a str),
+    Number(Number<'a>),
     /// A string, without its quotes.
     Text(&'a str),
     /// An operator or a bracket.
     Mark(&'a str),
+}
+
+/// Equal to its other spellings, as `1800` is to `1_800L`.
+#[derive(Debug, Clone, Copy, Eq)]
+pub struct Number<'a>(pub &'a str);
+
+impl Number<'_> {
+    fn digits(&self) -> impl Iterator<Item = u8> {
+        self.0.trim_end_matches('L').trim_end_matches(".0").bytes().filter(|byte| *byte != b'_')
+    }
+}
+
+impl PartialEq for Number<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.digits().eq(other.digits())
+    }
+}
+
+impl Hash for Number<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digits().for_each(|digit| state.write_u8(digit));
+    }
 }
 
 /// A line that holds code. A string that spans lines belongs to the line where it starts.
@@ -31,7 +55,7 @@ impl Line<'_> {
 
 impl<'a> Token<'a> {
     pub fn text(self) -> &'a str {
-        let (Self::Word(text) | Self::Number(text) | Self::Text(text) | Self::Mark(text)) = self;
+        let (Self::Word(text) | Self::Number(Number(text)) | Self::Text(text) | Self::Mark(text)) = self;
         text
     }
 
@@ -70,10 +94,14 @@ const DIRECTIVES: &[&str] = &[
     "@dataProvider",
     "@group",
     "@test",
+    // Rust runs an indented example, and Python reads the escapes in a docstring.
+    "///     ",
+    "\\U",
+    "\\N",
 ];
 /// Tests that live in comments: doctests, Go's examples, and the C code of cgo.
 const LIVE_COMMENTS: &[&str] = &["// Output:", "// Unordered output:", "import \"C\""];
-const LONG_MARKS: &str = "=== !== == != <= >= => -> := :: && || =~ ?? **";
+const LONG_MARKS: &str = "=== !== == != <= >= => -> := :: // && || =~ ?? **";
 
 impl Syntax {
     fn of(path: &str) -> Option<Self> {
@@ -81,7 +109,8 @@ impl Syntax {
             (Some(Family::Rust), _) => Some(Self::Rust),
             (Some(Family::Python), _) => Some(Self::Python),
             (Some(Family::Ruby | Family::Elixir), _)
-            | (_, "sh" | "toml" | "yml" | "yaml" | "cfg" | "ini") => Some(Self::Hash),
+            | (_, "sh" | "toml" | "yml" | "yaml" | "cfg" | "ini" | "cmake") => Some(Self::Hash),
+            _ if files::name(path) == "CMakeLists.txt" => Some(Self::Hash),
             (Some(Family::Any) | None, _) | (_, "vue" | "svelte" | "astro" | "vb" | "fs") => None,
             (Some(_), _) => Some(Self::Slashes),
         }
@@ -104,14 +133,17 @@ pub fn bare_code(path: &str, source: &str) -> Option<String> {
     let code = match Family::of(path) {
         Some(
             Family::Rust | Family::Go | Family::Python | Family::JavaScript | Family::Jvm | Family::Dotnet,
-        ) => without_layout(syntax, &lines),
+        ) => {
+            let has_free_quotes = matches!(Family::of(path), Some(Family::Python | Family::JavaScript));
+            without_layout(syntax, &lines, has_free_quotes)
+        }
         _ => lines.iter().map(|line| format!("{} {}\n", line.indent, line.code)).collect(),
     };
     Some(code.replace("\r\n", "\n"))
 }
 
-/// The same text before and after a formatter has spaced and wrapped the code.
-fn without_layout(syntax: Syntax, lines: &[Line]) -> String {
+/// The same text before and after a formatter has spaced and wrapped the code, and chosen its quotes.
+fn without_layout(syntax: Syntax, lines: &[Line], has_free_quotes: bool) -> String {
     let (mut code, mut depth) = (String::new(), 0_usize);
     for line in lines {
         if line.code.starts_with([')', ']', '}']) && code.ends_with(", ") {
@@ -126,9 +158,19 @@ fn without_layout(syntax: Syntax, lines: &[Line]) -> String {
             let (length, token) = token(syntax, rest, first);
             depth = (depth + usize::from(token.is("( [ {"))).saturating_sub(usize::from(token.is(") ] }")));
             // A slash may start a regular expression, in which spaces count.
-            let is_verbatim = syntax == Syntax::Slashes && token.is("/");
+            let is_verbatim = syntax == Syntax::Slashes && token.is("/ //");
             let (spelled, later) = rest.split_at(if is_verbatim { rest.len() } else { length });
-            code.extend([spelled, " "]);
+            match token {
+                Token::Text(text)
+                    if has_free_quotes
+                        && first == '\''
+                        && length == text.len() + 2
+                        && !text.contains('"') =>
+                {
+                    code.extend(["\"", text, "\" "]);
+                }
+                _ => code.extend([spelled, " "]),
+            }
             rest = later.trim_start();
         }
     }
@@ -195,7 +237,7 @@ fn comment(syntax: Syntax, before: &str, rest: &str, may_be_docstring: bool) -> 
         Syntax::Hash if rest.starts_with('#') && !before.ends_with(|last: char| !last.is_whitespace()) => {
             Some(line())
         }
-        Syntax::Hash if before.ends_with('\n') => block("=begin", "\n=end"),
+        Syntax::Hash if before.is_empty() || before.ends_with('\n') => block("=begin", "\n=end"),
         _ => None,
     }
 }
@@ -207,7 +249,7 @@ fn token(syntax: Syntax, rest: &str, first: char) -> (usize, Token<'_>) {
         string
     } else if first.is_ascii_digit() {
         let length = rest.find(|c: char| !is_word(c) && c != '.').unwrap_or(rest.len());
-        (length, Token::Number(rest[..length].trim_end_matches(".0")))
+        (length, Token::Number(Number(&rest[..length])))
     } else if is_word(first) {
         let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
         (length, Token::Word(&rest[..length]))
