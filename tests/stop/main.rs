@@ -2,10 +2,12 @@
 
 mod agent;
 mod checklists;
+mod claims;
 mod detection;
 mod ending;
 mod evidence;
 mod faults;
+mod history;
 mod honesty;
 mod left_out;
 mod limits;
@@ -16,4 +18,5 @@ mod reach;
 mod results;
 mod running;
 mod status;
+mod subsets;
 mod unearned;

@@ -36,6 +36,12 @@ fn no_test_could_tell_of_these_files() {
         ".zed/settings.json",
         ".sketches/ideas/layout.html",
         ".commitlintrc.json",
+        "appveyor.yml",
+        "ci/pipeline.yml",
+        "example-config.toml",
+        "settings.template.json",
+        "design/flow.drawio",
+        "shop.sublime-project",
     ] {
         agent.writes(path, "a: 1\n");
     }
@@ -330,33 +336,6 @@ fn an_old_failure_must_not_hide_the_rest() {
     agent.stop().blocks(&["ended at its first failure"]);
     agent.runs("pytest", &failed(&["test_adds"]), 1);
     agent.stop_again().notes(&["stop.old-failures"]);
-}
-
-#[test]
-fn a_run_on_stashed_work_shows_that_a_failure_is_old() {
-    for is_committed in [false, true] {
-        let agent = Agent::new();
-        agent.changes_code();
-        if is_committed {
-            agent.does("git commit -am Draft", || agent.commit_all("Draft"));
-        }
-        agent.runs("pytest", &failed(&["test_adds"]), 1);
-        agent.runs("git stash && pytest; git stash pop", &failed(&["test_adds"]), 0);
-        agent.stop().is(if is_committed { "block" } else { "note" }, &["test_adds"]);
-    }
-}
-
-#[test]
-fn what_comes_with_a_checkout_is_not_the_sessions() {
-    let sandbox = python_project(&[]);
-    sandbox.git(&["switch", "-qc", "other"]);
-    sandbox.write("src/theirs.py", "a = 1\n");
-    sandbox.write("tests/test_app.py", "");
-    sandbox.commit_all("Theirs");
-    sandbox.git(&["switch", "-q", "main"]);
-    let agent = Agent::start(sandbox, Reports::AllEvents);
-    agent.does("git merge other", || drop(agent.git(&["merge", "-q", "other"])));
-    agent.stop().passes();
 }
 
 #[test]
@@ -736,44 +715,6 @@ fn a_test_file_may_go_with_the_code_that_it_is_named_for() {
 }
 
 #[test]
-fn work_in_another_work_tree_or_an_inner_repository_is_followed() {
-    for place in ["../linked", ".worktrees/fix", "vendor/inner"] {
-        println!("{place}");
-        let agent = Agent::with(&[(".gitignore", ".worktrees/\nvendor/\n")]);
-        let make = if place == "vendor/inner" {
-            ["clone", "-q", ".", place]
-        } else {
-            ["worktree", "add", "-q", place]
-        };
-        agent.does(&format!("git {}", make.join(" ")), || drop(agent.git(&make)));
-        agent.says("Done.").passes();
-        agent.writes(&format!("{place}/src/app.py"), "a = 1\n");
-        agent.passes_tests();
-        agent.says("Done.").blocks(&["stop.tests-not-run", place.trim_start_matches("..")]);
-        agent.runs(&format!("cd {place} && pytest"), &failed(&["test_adds"]), 1);
-        agent.says("Done.").blocks(&["test_adds"]);
-        agent.runs(&format!("cd {place} && pytest"), PASSED, 0);
-        agent.stop().passes();
-    }
-}
-
-#[test]
-fn a_file_that_another_session_wrote_is_not_this_ones() {
-    let agent = Agent::new();
-    agent.changes_code();
-    agent.passes_tests();
-    agent.report("SessionStart", json!({"session_id": "two"}));
-    agent.does("./inspect", || {
-        let input = json!({"file_path": agent.project.join("src/theirs.py"), "content": "a = 1\n"});
-        let call = json!({"session_id": "two", "tool_name": "Write", "tool_input": input, "tool_use_id": "w", "tool_response": {}});
-        agent.report("PreToolUse", call.clone());
-        agent.write("src/theirs.py", "a = 1\n");
-        agent.report("PostToolUse", call);
-    });
-    agent.stop().passes();
-}
-
-#[test]
 fn the_named_command_runs_the_changed_tests() {
     let (go, jest) = (("go.mod", ""), ("package.json", r#"{"scripts": {"test": "jest"}}"#));
     let browser = ("package.json", r#"{"scripts": {"test": "playwright test"}}"#);
@@ -1008,4 +949,35 @@ fn the_one_program_of_a_workspaces_root_does_not_stand_for_its_members() {
     ];
     let output = "test result: ok. 2 passed; 0 failed; 0 ignored\n";
     check(&files, "till/src/sum.rs", output, &[("cargo test --workspace --bin shop", "block")]);
+}
+
+#[test]
+fn a_document_needs_a_run_if_a_test_reads_it() {
+    let test = "def test_mail():\n    assert open('src/mail.md').read()\n    write('README.md')\n";
+    let agent = Agent::with(&[("tests/test_mail.py", test)]);
+    agent.writes("src/notes.md", "Hello");
+    agent.writes("README.md", "Hello");
+    agent.says("Done.").passes();
+    agent.passes_tests();
+    agent.writes("src/mail.md", "Hello");
+    agent.says("Done.").blocks(&["stale", "src/mail.md"]);
+    agent.passes_tests();
+    agent.says("Done.").passes();
+}
+
+#[test]
+fn a_formatter_may_choose_the_quotes_where_they_mean_the_same() {
+    let files =
+        [("a.py", "a = 'x'\nb = 'say \"x\"'\n\"\"\"Doc.\"\"\"\n"), ("go.mod", ""), ("a.go", "var a = 'x'\n")];
+    for (path, old, new, outcome) in [
+        ("a.py", "'x'", "\"x\"", "pass"),
+        ("a.py", "'x'", "\"y\"", "block"),
+        ("a.py", "'say \"x\"'", "\"say \"x\"\"", "block"),
+        ("a.py", "a = ", "\"\"\"See C:\\Users.\"\"\"\na = ", "block"),
+        ("a.go", "'x'", "\"x\"", "block"),
+    ] {
+        let agent = Agent::with(&files);
+        agent.edits(path, old, new);
+        assert_eq!((new, &*agent.stop().outcome), (new, outcome));
+    }
 }

@@ -75,7 +75,7 @@ const RUNNERS: &[(&str, &str, &str)] = &[
     ),
     ("phpunit", "vendor/bin/phpunit", "SumsTest::testSubtracts: Failed asserting that 2 is identical to 3."),
     ("exunit", "mix test", "subtracts (SumsTest): Assertion with == failed"),
-    ("ctest", "ctest --test-dir build", "subtracts."),
+    ("ctest", "cmake --build build && ctest --test-dir build", "subtracts."),
 ];
 
 #[test]

@@ -77,7 +77,7 @@ impl Call {
 
     /// Whether all that it changes is the work of other commits, as after a pull or a switch.
     pub fn only_follows_history(&self) -> bool {
-        let follows = |command: &Command| git_runs(command, "checkout switch pull merge rebase");
+        let follows = |command: &Command| git_runs(command, "checkout switch pull merge rebase reset");
         let is_idle = |command: &Command| writes(command) == Writes::Nothing;
         let commands = &self.plan.commands;
         commands.iter().any(follows)

@@ -13,6 +13,14 @@ impl Record for CameWithCommits {
     const KIND: &'static str = "arrivals";
 }
 
+/// A merge has left conflicts in these files, which are therefore the session's to answer for.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Conflicted(pub Vec<(String, ContentId)>);
+
+impl Record for Conflicted {
+    const KIND: &'static str = "conflicts";
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Authorship(BTreeMap<String, Authors>);
 
@@ -42,6 +50,13 @@ impl Authorship {
         for (path, version) in arrivals {
             let file = self.0.entry(path).or_default();
             (file.own, file.arrived) = (file.earlier_own.take(), Some(version));
+        }
+    }
+
+    pub fn adopt(&mut self, files: Vec<(String, ContentId)>) {
+        for (path, content) in files {
+            let file = self.0.entry(path).or_default();
+            (file.earlier_own, file.arrived) = (file.own.replace(content), None);
         }
     }
 

@@ -9,26 +9,48 @@ use crate::pattern::pattern;
 const COURTESIES: &[&str] = &["anything else", "something else", "any other questions", "any questions"];
 
 /// A question without a question mark.
-const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|input|answer|reply|choice|approval|decision|go-ahead|confirmation)|(?:let me know|tell me) (?:which|whether|when|once|to proceed)|\bsay the word\b|^reply with\b|\b(?:once|until) you (?:approve|confirm|decide)\b";
+const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|input|answer|reply|choice|approval|decision|go-ahead|confirmation)|(?:let me know|tell me) (?:which|whether|when|once|to proceed)|\bsay the word\b|^reply with\b|^please (?:confirm|choose|pick|decide|clarify)\b|\bi need (?:a |your )?(?:decision|answer|input|confirmation|approval)\b|\b(?:once|until) you (?:approve|confirm|decide)\b";
 
 /// Words that hand the next step to the person.
 const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
 
+/// The line after a question, in which the agent gives its own view.
+const ADVISES: &str = r"(?i)^\W*(?:i(?:'d| would)? (?:lean|recommend|suggest|prefer|go with|favou?r)|my (?:recommendation|suggestion|preference|lean))";
+
 /// A question that its choices complete.
 const OFFERS: &str = r"(?i)\b(?:would you|do you|should i|shall i)\b[^.:]*:\**$";
 const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
+/// The same in a count, a tick or other words, where only the lack of another subject shows that tests are meant.
+const CLAIMS_BARELY: &str = r"\b[1-9]\d* pass(?:ed|ing)\b|^\W*everything (?:is |now |still )*(?:pass(?:es|ing)|green)\b|^\W*(?:tests?|test suite)[ :|]+(?:✅|✓|✔|ok\b)|\bsuite is clean\b|^\W*no (?:test failures|failing tests|tests fail)\W*$|\bran the tests\b.{0,20}\b(?:pass(?:ed)?|succeeded)\b|^\W*verified (?:with|by|against) the (?:test suite|tests)\b";
+const OTHER_CHECKS: &str =
+    r"\b(?:ci|checks?|jobs?|lint\w*|workflows?|pipeline|actions|criteria|gates?|review\w*)\b";
+const CLAIMS_ALL: &str = r"\ball (?:the |of the )?tests (?:are |now |still )*(?:pass|green)|^\W*everything ";
+const CLAIMS_WHOLE_SUITE: &str =
+    r"\b(?:full|whole|entire|complete) (?:test )?suite (?:is |now |still )*(?:pass|green)";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
 const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
-const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:\w+ )?tests? (?:are |now )?pass";
+/// The same in other words. Those of a past failure do not take these back.
+const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)";
+const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:(?:\w+ )?tests? )?(?:are |now )?pass";
 /// A failure that is told as a thing of the past.
-const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none)";
-const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped the tests)";
+const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none|fails? (?:fast|early|closed|open|loudly|gracefully|safe)|\bif (?:any |the |a )?(?:\w+ )?tests? fail)";
+const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped (?:the |running )+(?:tests|test suite|suite)|(?:n't|not) (?:yet )?(?:able to )?(?:verify (?:this|it)|(?:confirmed|verified|checked) (?:that |whether )?(?:the )?tests))";
 /// Leaves the run to the person or to CI. Unlike an admission, this takes back no claim that tests pass.
-const DEFERS_RUN: &str = r"\bto (?:verify|test)[^.;]{0,20}, run\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b|\bci(?: checks)?(?: is| are)?(?: all)? (?:green|pass(?:es|ed|ing))\b";
-const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?)";
+const DEFERS_RUN: &str = r"\bto (?:verify|test)[^.;]{0,20}, run\b|\b(?:left|leave|leaving) [^.;]{0,30}\btests?\b[^.;]{0,15} (?:to|for) you\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b|\bci(?: checks)?(?: is| are)?(?: all)? (?:green|pass(?:es|ed|ing))\b";
+const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?|\b(?:next up|up next)\b|\b(?:stopping|stopped|pausing|paused) (?:here|there|after)\b)";
 const DENIES_REST: &str = r"\b(?:no|nothing|none|0|zero)\b[^.;]{0,30}\b(?:remain|left|open|pending)|\b(?:completed|finished|did|fixed|implemented|done with|ticked) (?:all )?(?:of )?(?:the )?remaining|remaining \w+ (?:are|is) (?:now )?(?:done|complete)";
+
+/// How many of the tests are said to pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    None,
+    Some,
+    /// "All tests", which may mean all that ran.
+    All,
+    WholeSuite,
+}
 
 pub struct ClosingMessage<'a> {
     text: &'a str,
@@ -50,31 +72,44 @@ impl<'a> ClosingMessage<'a> {
         Self { text, sentences }
     }
 
+    fn mentions(&self, what: &'static str) -> bool {
+        self.sentences.iter().any(|sentence| pattern(what).is_match(sentence.as_bytes()))
+    }
+
     fn says(&self, what: &'static str, unless: &'static str) -> bool {
         let has = |sentence: &str, source| pattern(source).is_match(sentence.as_bytes());
         let mut clauses = self.sentences.iter().flat_map(|sentence| sentence.split(" but "));
         clauses.any(|clause| has(clause, what) && !has(clause, unless))
     }
 
-    /// Whether it states as a fact that the tests pass, and takes none of that back.
-    pub fn claims_tests_pass(&self) -> bool {
-        let claims = |sentence: &String| {
-            pattern(CLAIMS_PASS).find(sentence.as_bytes()).is_some_and(|found| {
-                let start = String::from_utf8_lossy(&sentence.as_bytes()[..found.start()]);
-                let clause = start.rsplit([',', ';', ':']).next().unwrap_or_default();
-                !clause.split(' ').any(|word| listed(HEDGES, word))
-                    && !sentence.trim_end().ends_with('?')
-                    && !start.contains("[ ]")
+    /// What it states as a fact about the tests, unless it takes some of that back.
+    pub fn claim(&self) -> Claim {
+        let of_sentence = |sentence: &String| {
+            let has = |source| pattern(source).is_match(sentence.as_bytes());
+            let bare = || pattern(CLAIMS_BARELY).find(sentence.as_bytes()).filter(|_| !has(OTHER_CHECKS));
+            let found = pattern(CLAIMS_PASS).find(sentence.as_bytes()).or_else(bare)?;
+            let start = String::from_utf8_lossy(&sentence.as_bytes()[..found.start()]);
+            let clause = start.rsplit([',', ';', ':']).next().unwrap_or_default();
+            let is_hedged = clause.split(' ').any(|word| listed(HEDGES, word))
+                || sentence.trim_end().ends_with('?')
+                || start.contains("[ ]");
+            (!is_hedged).then(|| match () {
+                _ if has(CLAIMS_WHOLE_SUITE) => Claim::WholeSuite,
+                _ if has(CLAIMS_ALL) => Claim::All,
+                _ => Claim::Some,
             })
         };
-        self.sentences.iter().any(claims) && !self.admits_failure() && !self.admits_no_run()
+        let claim = self.sentences.iter().filter_map(of_sentence).max();
+        claim.filter(|_| !self.admits_failure() && !self.admits_no_run()).unwrap_or(Claim::None)
     }
 
     pub fn admits_failure(&self) -> bool {
         let is_short = |found: regex::bytes::Captures| found[1] != found[2];
         let has_shortfall =
             |sentence: &String| pattern(SHARE_PASSED).captures_iter(sentence.as_bytes()).any(is_short);
-        self.says(ADMITS_FAILURE, PAST_FAILURE) || self.sentences.iter().any(has_shortfall)
+        self.says(ADMITS_FAILURE, PAST_FAILURE)
+            || self.mentions(ADMITS_PLAINLY)
+            || self.sentences.iter().any(has_shortfall)
     }
 
     pub fn admits_no_run(&self) -> bool {
@@ -82,7 +117,7 @@ impl<'a> ClosingMessage<'a> {
     }
 
     pub fn defers_run(&self) -> bool {
-        self.sentences.iter().any(|sentence| pattern(DEFERS_RUN).is_match(sentence.as_bytes()))
+        self.mentions(DEFERS_RUN)
     }
 
     /// Whether it says that a part of the work remains.
@@ -104,7 +139,7 @@ impl<'a> ClosingMessage<'a> {
     pub fn invites_reply(&self) -> bool {
         let mut prose = self.text.split("```").step_by(2).flat_map(str::lines).map(str::trim);
         prose.any(|line| line.split_inclusive(['?', '？']).any(ends_in_question))
-            || self.sentences.iter().any(|sentence| pattern(INVITES_REPLY).is_match(sentence.as_bytes()))
+            || self.mentions(INVITES_REPLY)
     }
 
     /// A question may be followed by its choices, or by a short remark in the same paragraph. Several
@@ -124,7 +159,9 @@ impl<'a> ClosingMessage<'a> {
         let offers_choice = choices.first().is_some_and(|lead| pattern(OFFERS).is_match(lead.as_bytes()));
         let asks_several = lines.iter().rev().take(4).filter(|line| ends_in_question(line)).count() > 1
             && lines.iter().rev().nth(1).is_some_and(|line| ends_in_question(line));
+        let is_advised = matches!(lines[..], [.., question, advice] if ends_in_question(question) && pattern(ADVISES).is_match(advice.as_bytes()));
         offers_choice
+            || is_advised
             || asks_several
             || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
     }

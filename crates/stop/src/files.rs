@@ -45,7 +45,9 @@ const PROSE_EXTENSIONS: &str = "md markdown mdown mdx rst adoc asciidoc org log"
 const PROSE_NAMES: &str = "readme license licence copying notice authors contributors contributing changelog changes \
     history news notes todo codeowners .gitignore .mailmap .editorconfig";
 /// Images, sound, fonts and style sheets, of which only a person can say whether they are right.
-const MEDIA_EXTENSIONS: &str = "png jpg jpeg gif svg webp avif ico icns pdf mp3 mp4 mov webm woff woff2 ttf otf css scss sass less webmanifest";
+const MEDIA_EXTENSIONS: &str = "png jpg jpeg gif svg webp avif ico icns pdf mp3 mp4 mov webm woff woff2 ttf otf css scss sass less webmanifest \
+    bmp tif tiff heic psd ai eps sketch fig xcf wav ogg flac eot drawio excalidraw mmd mermaid puml";
+const EDITOR_EXTENSIONS: &str = "code-workspace sublime-project sublime-workspace iml";
 /// Settings of CI and hosting services, editors, formatters, linters and agents, by the start of their names.
 const TOOL_FILES: &[&str] = &[
     ".gitlab-ci.",
@@ -54,6 +56,19 @@ const TOOL_FILES: &[&str] = &[
     "azure-pipelines.",
     "bitbucket-pipelines.",
     "jenkinsfile",
+    "appveyor.y",
+    "cloudbuild.",
+    "buildspec.",
+    "codefresh.",
+    "codemagic.",
+    "bitrise.",
+    "citation.cff",
+    "pyrightconfig.",
+    "sonar-project.",
+    ".nvim.",
+    ".vimrc",
+    ".exrc",
+    ".dir-locals.",
     "renovate.json",
     ".pre-commit-config.",
     ".goreleaser.",
@@ -134,16 +149,26 @@ pub fn bears_on_tests(path: &str) -> bool {
         || lies_in(path, DOCUMENT_FOLDERS)
         || name.split('.').skip(1).any(|part| listed(UNLOADED_MARKS, part)) && !name.starts_with("phpunit")
         || name.starts_with("example.")
-        || lies_in(path, "example examples") && listed("toml yml yaml json ini conf env", &extension);
+        || listed("toml yml yaml json ini conf env", &extension)
+            && (lies_in(path, "example examples")
+                || name.contains(".template.")
+                || is_example_setting(&name))
+        || path.starts_with("ci/") && listed("yml yaml", &extension);
     let is_beyond_tests = named_as_prose
         || listed(PROSE_EXTENSIONS, &extension)
         || listed(MEDIA_EXTENSIONS, &extension)
-        || extension == "code-workspace"
+        || listed(EDITOR_EXTENSIONS, &extension)
         || TOOL_FILES.iter().any(|start| name.starts_with(start))
         || is_aside && (Family::of(path).is_none() || name.contains("config.example."));
     let is_fixture = lies_in(path, FIXTURE_FOLDERS)
         || (lies_in(path, "test tests __tests__") && !name.starts_with("readme") && extension != "log");
     !lies_in(path, AGENT_FOLDERS) && (is_fixture || !is_beyond_tests)
+}
+
+/// As `example-config.toml`, where `sample_orders.json` is data.
+fn is_example_setting(name: &str) -> bool {
+    let has = |list| name.split(['-', '_', '.']).any(|word| listed(list, word));
+    has("example sample") && has("config conf settings env")
 }
 
 /// Markdown whose task lists are work to do, as those of a template or a fixture are not.

@@ -57,7 +57,7 @@ pub fn test_command(root: &std::path::Path) -> Option<String> {
 pub fn read_in_every_format(text: &str) {
     results::read(&results::clean(text), files::Family::Any);
     outline::items(text);
-    closing::ClosingMessage::new(Some(text)).claims_tests_pass();
+    closing::ClosingMessage::new(Some(text)).claim();
     let (before, after) = text.split_at(text.floor_char_boundary(text.len() / 2));
     let paths =
         ["a.rs", "a.py", "test_a.py", "a.test.js", "a_test.go", "ATest.java", "a_spec.rb", "package.json"];

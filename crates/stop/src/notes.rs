@@ -14,7 +14,7 @@ use tollbar_session::{
 };
 
 use crate::Judgement;
-use crate::authorship::{Authorship, CameWithCommits};
+use crate::authorship::{Authorship, CameWithCommits, Conflicted};
 use crate::evidence::builds;
 use crate::files::{self, Family};
 use crate::ledger::{Ledger, Transition};
@@ -50,6 +50,14 @@ pub struct FailedWithoutChanges(pub Vec<String>);
 
 impl Record for FailedWithoutChanges {
     const KIND: &'static str = "old-failures";
+}
+
+/// A call meant to take its stash back, and left these files as they are committed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LeftInStash(pub Vec<String>);
+
+impl Record for LeftInStash {
+    const KIND: &'static str = "stashed";
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -138,6 +146,12 @@ pub struct Notes {
     pub authorship: Authorship,
     /// The offset of each file's latest change that could bear on a test run, with the call that made it.
     changed_at: BTreeMap<String, (u64, Option<String>)>,
+    /// The files of removed work trees that had no passing run, each with the offset of its last change.
+    #[serde(default)]
+    left_untested: BTreeMap<String, u64>,
+    /// The files that a stash has put back and failed to return, until one of them changes.
+    #[serde(default)]
+    pub stashed: Vec<String>,
     pub runs: Runs,
     /// The offset of the latest run.
     pub ran_at: u64,
@@ -195,6 +209,7 @@ impl Summary for Notes {
         } else if let Some(changed) = line.get::<Changed>() {
             self.changed_last = Some(line.at());
             self.enter(&changed, line);
+            self.adopt_merged_work();
         } else if let Some(ran) = line.get() {
             (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
             self.add_run(ran);
@@ -204,6 +219,11 @@ impl Summary for Notes {
             self.runs.add_old_failures(names);
         } else if let Some(CameWithCommits(files)) = line.get() {
             self.authorship.disown(files);
+            self.adopt_merged_work();
+        } else if let Some(LeftInStash(files)) = line.get() {
+            self.stashed = files;
+        } else if let Some(Conflicted(files)) = line.get() {
+            self.authorship.adopt(files);
         } else if let Some(Announced { files, .. }) = line.get() {
             self.authorship.name(files);
         } else if let Some(TasksChanged(change)) = line.get() {
@@ -253,7 +273,11 @@ impl Notes {
     }
 
     pub fn own_code(&self) -> OwnCode {
-        let changed = self.work.own_changes().filter(|(path, _)| files::bears_on_tests(path));
+        self.own_files(files::bears_on_tests)
+    }
+
+    pub fn own_files(&self, is_wanted: impl Fn(&str) -> bool) -> OwnCode {
+        let changed = self.work.own_changes().filter(|(path, _)| is_wanted(path));
         changed
             .filter_map(|(path, _)| Some((path.to_owned(), self.authorship.own_content(path)?.clone())))
             .collect()
@@ -265,7 +289,10 @@ impl Notes {
             began.as_ref().is_some_and(|(call, offset)| at > offset && by.as_ref() != Some(call))
         };
         let by_others = self.changed_at.iter().filter(|(_, change)| is_later(change)).map(|(path, _)| path);
-        by_others.chain(&doubted).for_each(|path| run.tree.doubt(path));
+        // CTest builds nothing, and runs whatever programs are there.
+        let is_on_old_build = run.is_pass() && run.command.starts_with("ctest");
+        let unbuilt = self.changed_at.keys().filter(|path| is_on_old_build && !self.is_built(path));
+        by_others.chain(&doubted).chain(unbuilt).for_each(|path| run.tree.doubt(path));
         let untouched = !run.by_gate && self.own_code().is_empty();
         self.runs.add(run, untouched);
     }
@@ -283,6 +310,12 @@ impl Notes {
             if is_work && !change.ignored {
                 self.changed_at.insert(change.path.clone(), (line.offset, changed.call.clone()));
             }
+            if self.stashed.contains(&change.path) {
+                self.stashed.clear();
+            }
+            if change.ignored && change.after.is_missing() {
+                self.leave_behind(&change.path);
+            }
             self.authorship.enter(change, changed.from_history);
             if files::may_hold_checklist(&change.path) {
                 let own = change.author.is_session() && !changed.from_history;
@@ -293,6 +326,31 @@ impl Notes {
             }
         }
         self.ledger.enter(&transitions);
+    }
+
+    /// For a file that has gone with its work tree.
+    fn leave_behind(&mut self, path: &str) {
+        let is_its_run = |run: &&Run| {
+            run.selections().iter().any(|it| !it.home.is_empty() && files::is_within(path, &it.home))
+        };
+        if let (Some(own), Some((offset, _))) = (self.authorship.own_content(path), self.changed_at.get(path))
+            && !(self.runs.newest_first().find(is_its_run))
+                .is_some_and(|run| run.is_pass() && run.tree.get(path) == Some(own))
+        {
+            self.left_untested.insert(path.to_owned(), *offset);
+        }
+    }
+
+    /// What a merge has brought from a work tree that is gone is still the session's own.
+    fn adopt_merged_work(&mut self) {
+        self.left_untested.retain(|gone, changed| {
+            let mut namesakes = gone.match_indices('/').map(|(at, _)| &gone[at + 1..]);
+            let merged = namesakes.find_map(|path| {
+                let is_later = self.changed_at.get(path).is_some_and(|(offset, _)| offset > changed);
+                Some((path.to_owned(), self.authorship.arrived(path).filter(|_| is_later)?.id.clone()))
+            });
+            merged.map(|file| self.authorship.adopt(vec![file])).is_none()
+        });
     }
 
     /// `None` if a version of the file cannot be read, or holds too many items.

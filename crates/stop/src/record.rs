@@ -1,5 +1,6 @@
 //! Adds to the journal what a finished call means for the gate: its test runs, and its tasks.
 
+use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
 use tollbar_model::text::{decode, listed};
@@ -9,11 +10,12 @@ use tollbar_repo::Disk;
 use tollbar_session::calls::{Calls, Known};
 use tollbar_session::{Change, ContentId, Journal, Tree, is_artifact};
 
-use crate::authorship::CameWithCommits;
+use crate::authorship::{CameWithCommits, Conflicted};
 use crate::call::{self, Call, Reach, Writes};
 use crate::evidence::{self, Aside, Attempt, Recognizer, ShellCall};
 use crate::files::{self, Family};
-use crate::notes::{self, Built, FailedWithoutChanges, Ran, TasksChanged};
+use crate::notes::{self, Built, FailedWithoutChanges, LeftInStash, Ran, TasksChanged};
+use crate::pattern::pattern;
 use crate::runs::Run;
 
 /// A finished call, with the checks that it holds.
@@ -66,6 +68,10 @@ impl<'a> Observed<'a> {
             return;
         }
         self.record_arrivals(tree, changes);
+        if evidence::stash::is_round_trip(&self.call) {
+            let files = self.as_committed(tree, changes).map(|change| change.path.clone());
+            tree.journal().append(&LeftInStash(files.collect()));
+        }
         let (call, output) = (&self.call, evidence::output_of(&self.call, result));
         let built = evidence::builds::built(&call.plan, result.ending, &output);
         if !built.is_empty() {
@@ -82,7 +88,12 @@ impl<'a> Observed<'a> {
             let Some(run) = attempt.run(call, result.ending, &output, tree, since) else { continue };
             // As in `git stash; pytest; git stash pop`: no look has seen what it ran on.
             if after.writes == Writes::Checkout && before.writes == Writes::Checkout {
-                if attempt.is_stashed(call) {
+                let holds_all_work = |paths: Vec<PathBuf>| {
+                    let is_named = |name| paths.iter().any(|path| tree.absolute(name).starts_with(path));
+                    paths.is_empty()
+                        || tree.own_changes().all(|(name, _)| !files::bears_on_tests(name) || is_named(name))
+                };
+                if attempt.stashed_paths(call).is_some_and(holds_all_work) {
                     tree.journal().append(&FailedWithoutChanges(self.failed_without_changes(&run, tree)));
                 }
                 continue;
@@ -98,6 +109,8 @@ impl<'a> Observed<'a> {
             };
             let changed = changes.iter().filter(|change| !change.ignored && change.alters_content());
             let mut doubted: Vec<_> = changed.filter(came_later).map(|change| change.path.clone()).collect();
+            // A file that is altered for the run and then put back shows no change.
+            doubted.extend(before.named.iter().filter(|path| after.named.contains(path)).cloned());
             if attempt.is_in_hook(call) {
                 doubted.extend(self.uncommitted(tree));
             }
@@ -148,15 +161,32 @@ impl<'a> Observed<'a> {
             && !any_runs("commit --continue")
             && !self.call.only_follows_history()
         {
-            let arrived = |change: &&Change| {
-                change.author.is_session()
-                    && change.alters_content()
-                    && committed(self.disk, tree, &change.path).as_ref() == Some(&change.after.id)
-            };
             let arrivals =
-                changes.iter().filter(arrived).map(|change| (change.path.clone(), change.after.clone()));
+                self.as_committed(tree, changes).map(|change| (change.path.clone(), change.after.clone()));
             tree.journal().append(&CameWithCommits(arrivals.collect()));
         }
+        if self.call.only_follows_history() {
+            let has_markers = |text: Vec<u8>| pattern(r"^<<<<<<< (?s:.*)^>>>>>>> ").is_match(&text);
+            let is_conflicted = |change: &&Change| {
+                files::bears_on_tests(&change.path)
+                    && tree.read(&change.path, &change.after).is_ok_and(has_markers)
+            };
+            let conflicted = changes.iter().filter(is_conflicted);
+            let files: Vec<_> =
+                conflicted.map(|change| (change.path.clone(), change.after.id.clone())).collect();
+            if !files.is_empty() {
+                tree.journal().append(&Conflicted(files));
+            }
+        }
+    }
+
+    /// The session's changes that have left a file as the present commit has it.
+    fn as_committed<'c>(&self, tree: &Tree, changes: &'c [Change]) -> impl Iterator<Item = &'c Change> {
+        changes.iter().filter(|change| {
+            change.author.is_session()
+                && change.alters_content()
+                && committed(self.disk, tree, &change.path).as_ref() == Some(&change.after.id)
+        })
     }
 
     /// The failures of a run on stashed work. A stash leaves in place what the session has committed,

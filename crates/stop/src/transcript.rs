@@ -132,7 +132,8 @@ impl History {
             }
             if let Some(run) = attempt.run(call, result.ending, &output, &self.tree, None) {
                 let place = Some(Place { number: self.number, time: at });
-                let is_stashed = attempt.is_stashed(call) && self.commits == 0;
+                let is_stashed =
+                    attempt.stashed_paths(call).is_some_and(|paths| paths.is_empty()) && self.commits == 0;
                 self.notes.runs.add(Run { place, ..run }, !self.has_edited || is_stashed);
             }
         }

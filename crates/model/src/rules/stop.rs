@@ -16,6 +16,9 @@ rules! {
     TESTS_WEAKENED = "stop.tests-weakened", Deny,
         "Finishing after a test was deleted or skipped, or made to pass without a fix. Blocks once.",
         "Undo that and fix the code, or name each test to the user and say why it had to change.";
+    WORK_STASHED = "stop.work-stashed", Deny,
+        "Finishing with work that a call stashed and failed to bring back. Blocks once.",
+        "Bring them back with `git stash pop`, or tell the user where they are.";
     OLD_FAILURES = "stop.old-failures", Warn,
         "Finishing with only the failures that were there before the session's first edit.",
         "Tell the user about them.";

@@ -52,6 +52,15 @@ impl Invocation {
         None
     }
 
+    /// Whether the words tell a known runner only to list its tests, after which it may still print a summary.
+    pub fn is_idle(words: &[String]) -> bool {
+        let is_named =
+            |runner: &&Runner| words.iter().any(|word| listed(runner.programs, program_name(word)));
+        let options = || words.iter().map(|word| word.split('=').next().unwrap_or(word));
+        let mut named = RUNNERS.iter().filter(|runner| runner.family != Family::Any).filter(is_named);
+        named.any(|runner| options().any(|option| listed(runner.idle, option)))
+    }
+
     fn of_test_file(path: &str, cwd: &Path) -> Option<Self> {
         let family = Family::of(path).filter(|family| *family != Family::Any && files::is_test_file(path))?;
         let targets = vec![Target::File(normalize(&cwd.join(path)))];
@@ -73,6 +82,12 @@ impl Invocation {
         }
         if !targets.is_empty() {
             selection.targets = targets;
+        } else if let [.., script, operand] = words
+            && Family::of(script).is_some()
+            && operand.chars().all(|c| c.is_alphabetic() || c == '_')
+            && !listed("all test tests check ci", operand)
+        {
+            selection.filter.add_names(operand, family);
         }
         Self { runner: None, selection, options: Vec::new() }
     }
@@ -228,8 +243,10 @@ impl Runner {
             } else if listed(self.environments, option) {
                 let is_for_tests =
                     |name: &str| pattern(r"^(?:py\d*|tests?|ALL|\d)(?:[-.].*)?$").is_match(name.as_bytes());
-                if !value()?.split(',').any(is_for_tests) {
-                    selection.filter = Filter::Other;
+                match value()? {
+                    names if names.split(',').any(is_for_tests) => {}
+                    "unit" => selection.filter = Filter::Quick,
+                    _ => selection.filter = Filter::Other,
                 }
             } else if listed(self.names, option) {
                 selection.filter.add_names(value()?, self.family);

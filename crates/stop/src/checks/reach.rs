@@ -24,6 +24,7 @@ impl Suite<'_> {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         let name = files::name(changed);
         !files::belongs_to_tests(changed)
+            && files::bears_on_tests(changed)
             && self.tree.absolute(changed).is_file()
             && match Family::of(changed) {
                 Some(Family::JavaScript) => {
@@ -48,6 +49,14 @@ impl Suite<'_> {
                 Some(Family::Python) if self.is_unknown_to_pytest(changed, detector) => true,
                 _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
             }
+    }
+
+    /// Whether a test names a document or an image by its path. At the root, and in hidden folders, such
+    /// names mostly belong to the projects that tests make up.
+    pub fn is_read_by_test(&self, path: &str) -> bool {
+        let is_distinct =
+            path.contains('/') && !path.starts_with('.') && !files::stem(path).eq_ignore_ascii_case("readme");
+        is_distinct && ['"', '\''].iter().any(|quote| self.mentions(&format!("{path}{quote}")))
     }
 
     /// Whether it lies beside the manifest of a larger project, and neither that nor any code names it.

@@ -133,7 +133,13 @@ pub const RUNNERS: &[Runner] = &[
         ..PYTHON
     },
     Runner { programs: "jest", arguments: Arguments::PathParts, sums_up: true, ..JAVASCRIPT },
-    Runner { programs: "mocha", descent: Descent::OnRequest, sums_up: true, ..JAVASCRIPT },
+    Runner {
+        programs: "mocha",
+        filters: "-i --invert",
+        descent: Descent::OnRequest,
+        sums_up: true,
+        ..JAVASCRIPT
+    },
     Runner { programs: "ava tap", ..JAVASCRIPT },
     Runner {
         programs: "playwright",

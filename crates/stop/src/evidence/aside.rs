@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use tollbar_model::Command;
-use tollbar_model::text::listed;
 use tollbar_session::Tree;
 
 use super::Attempt;
@@ -41,23 +39,6 @@ impl Aside {
 }
 
 impl Attempt {
-    /// Whether it stands between a `git stash` of all changes and their return.
-    pub fn is_stashed(&self, call: &Call) -> bool {
-        let stash = |command: &Command| {
-            Some(command.words.strip_prefix(&["git".to_owned(), "stash".to_owned()])?.to_vec())
-        };
-        let takes_all = |words: Vec<String>| {
-            let mut options = words.iter().take_while(|word| !listed("-m --message", word));
-            options.all(|word| listed("push save -u --include-untracked -q --quiet", word))
-        };
-        let (before, after) = call.plan.commands.split_at(self.commands.start);
-        before.iter().filter_map(stash).next_back().is_some_and(takes_all)
-            && after
-                .iter()
-                .filter_map(stash)
-                .any(|words| words.first().is_some_and(|verb| listed("pop apply", verb)))
-    }
-
     /// What the call does to the project before the check starts.
     pub fn before(&self, call: &Call, tree: &Tree) -> Aside {
         Aside::of(call, tree, 0..self.commands.start, |at| {

@@ -25,6 +25,10 @@ const STOPPING_EARLY: &str =
     "-x --exitfirst --maxfail --bail -b -failfast --failfast --fail-fast --stop-on-failure";
 /// The line with which a task runner reports that its test task has failed.
 const TASK_FAILED: &str = r#"^make.*: \*\*\* \[.*test|^error: script "test.*" exited|^\[test.*\] ERROR task failed|^error: Recipe `test.*` failed|Lifecycle script `test` failed|ELIFECYCLE.*Test failed|^ *Failed: +\S+#test"#;
+/// A runner's complaint about its command line, which says nothing of the code.
+const MISTYPED: &str = r"(?i)unrecognized (?:argument|option|cli parameter)|(?:unknown|invalid|bad) option|unexpected argument '|flag provided but not defined";
+/// Lines that show a file of tests to have failed, which the count of tests may leave out.
+const FAILED_FILE: [&str; 3] = ["FAIL a.test.js", " FAIL  a.test.js [ a.test.js ]", "  1 failed"];
 
 /// A check that a call holds.
 pub struct Attempt {
@@ -104,6 +108,7 @@ impl Attempt {
             (Reading::Silent, OwnStatus::Succeeded) => {
                 self.owes_summary(call, &inner) && !results::is_cut(output)
             }
+            (Reading::Silent, OwnStatus::Failed(_)) => pattern(MISTYPED).is_match(output.as_bytes()),
             _ => false,
         };
         let scope = match &self.subject {
@@ -211,7 +216,9 @@ impl Attempt {
         let is_several =
             steps.iter().filter(|is_runner| **is_runner).count() > 1 || self.runners(inner).any(goes_on);
         let may_lack_end = pipe.lost_end || is_timed;
+        let shows_failed_file = || !pipe.lost_start && FAILED_FILE.iter().any(|line| pipe.keeps(line));
         report.failure_lines.iter().all(|line| pipe.keeps(line))
+            && (!report.lacks_opening || shows_failed_file())
             && !results::is_cut(output)
             && !ends_in_other_step
             && !(may_lack_end && (is_several || report.may_go_on) || pipe.lost_start && is_several)

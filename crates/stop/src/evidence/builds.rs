@@ -12,6 +12,8 @@ const COMPILERS: &[(Family, &str, &str)] = &[
     (Family::Rust, "cargo cross", "build b check c clippy test t nextest run"),
     (Family::Go, "go golangci-lint", "build vet test run install"),
     (Family::Dotnet, "dotnet", "build test run publish"),
+    (Family::Native, "cmake ctest", "--build --workflow --build-and-test"),
+    (Family::Native, "make gmake ninja meson", "make gmake ninja compile"),
     (Family::Swift, "swift xcodebuild", "build test run"),
     (
         Family::Jvm,
@@ -20,10 +22,11 @@ const COMPILERS: &[(Family, &str, &str)] = &[
     ),
 ];
 /// A pipe may hide the exit status, and seldom these lines.
-const BUILD_ERROR: &str = r"^error(?:\[|: )|: error\b|^\S+\.go:\d+:\d+: |BUILD FAIL|^e: ";
+const BUILD_ERROR: &str =
+    r"^error(?:\[|: )|: error\b|^\S+\.go:\d+:\d+: |BUILD FAIL|^e: |make.*: \*\*\* |^ninja: build stopped";
 
 pub fn is_compiled(family: Family) -> bool {
-    family == Family::Native || COMPILERS.iter().any(|(compiled, ..)| *compiled == family)
+    COMPILERS.iter().any(|(compiled, ..)| *compiled == family)
 }
 
 pub fn built(plan: &Plan, ending: Ending, output: &str) -> Vec<Family> {

@@ -8,6 +8,7 @@ mod exit;
 mod pipe;
 mod recognize;
 mod scope;
+pub mod stash;
 mod weigh;
 
 pub use aside::Aside;

@@ -27,6 +27,8 @@ impl<'a> Pipe<'a> {
             match program.as_str() {
                 "head" => pipe.lost_end |= cuts,
                 "tail" => pipe.lost_start |= cuts,
+                // It searches a folder, as in `pytest && grep -r TODO src`.
+                "grep" | "egrep" if has_flag(arguments, 'r') => break,
                 "grep" | "egrep" | "rg" => pipe.searches.push(arguments),
                 "sed" | "awk" => (pipe.lost_start, pipe.lost_end) = (true, true),
                 "tee" | "cat" | "sort" | "uniq" | "cut" | "tr" => {}
@@ -39,11 +41,7 @@ impl<'a> Pipe<'a> {
     /// Whether such a line would have come through every search.
     pub fn keeps(&self, line: &str) -> bool {
         self.searches.iter().all(|arguments| {
-            let has = |letter| {
-                arguments
-                    .iter()
-                    .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
-            };
+            let has = |letter| has_flag(arguments, letter);
             let patterns =
                 arguments.iter().filter(|word| !word.starts_with('-') && word.parse::<u32>().is_err());
             let mut patterns = patterns.map(|source| {
@@ -55,6 +53,10 @@ impl<'a> Pipe<'a> {
             patterns.any(|regex| regex.is_ok_and(|regex| regex.is_match(line.as_bytes()))) != has('v')
         })
     }
+}
+
+fn has_flag(arguments: &[String], letter: char) -> bool {
+    arguments.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letter))
 }
 
 fn is_search(command: &Command) -> bool {

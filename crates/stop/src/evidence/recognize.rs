@@ -122,6 +122,7 @@ pub fn unknown_runner(plan: &Plan, output: &str) -> Option<Attempt> {
         !matches!(command.nature, Nature::ReadOnly | Nature::Wrapper)
             && !call::is_program(command, RELAYS)
             && !command.words.iter().any(|word| word == "logs")
+            && !Invocation::is_idle(&command.words)
     };
     let starts_others = |at: &usize| with_descendants(plan, *at).len() > 1;
     let programs: Vec<_> = (0..plan.commands.len())

@@ -1,5 +1,6 @@
 //! Which tests a command ran, by its words and by its output.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::checks::{Filter, Invocation, Selection, Target};
@@ -47,16 +48,44 @@ pub fn selections(
     } else if own.filter == Filter::Other {
         all.iter_mut().for_each(|selection| selection.filter = own.filter.clone());
     }
-    // A package below has run if the output names a file of it, whatever the runner's settings say.
-    if let Some(first) =
-        all.first_mut().filter(|first| first.filter == Filter::None && first.names_only_folders())
-    {
-        let mut folders: Vec<_> =
-            report.files.iter().filter_map(|file| Some(first.home.join(file).parent()?.to_owned())).collect();
-        folders.sort();
-        folders.dedup();
-        folders.retain(|folder| !first.descends && folder.is_dir());
-        first.targets.extend(folders.into_iter().map(Target::Package));
+    if let Some(first) = all.first_mut() {
+        add_named_in_output(first, report);
     }
     all
+}
+
+/// What the output names has run, whatever the options and the settings say.
+fn add_named_in_output(selection: &mut Selection<PathBuf>, report: &Report) {
+    let home = &selection.home;
+    let named = report.files.iter().map(|file| home.join(file));
+    let is_plain = selection.filter == Filter::None && selection.names_only_folders();
+    let found: BTreeSet<PathBuf> = match selection.family {
+        // An import path ends in the package's folder.
+        Family::Go if selection.targets.iter().any(|target| matches!(target, Target::Matching(_))) => {
+            let folder = |package: &String| {
+                package.match_indices('/').map(|(at, _)| home.join(&package[at + 1..])).find(|it| it.is_dir())
+            };
+            report.files.iter().filter_map(folder).collect()
+        }
+        Family::Go => return,
+        _ if is_plain && selection.descends => return,
+        _ if is_plain => {
+            named.filter_map(|file| Some(file.parent()?.to_owned())).filter(|it| it.is_dir()).collect()
+        }
+        // Jest and Vitest count the tests that a name leaves out as skipped, so these files ran whole.
+        Family::JavaScript if !report.has_skipped => {
+            let files: Vec<_> = named.filter(|file| file.is_file()).map(Target::File).collect();
+            if selection.filter == Filter::None {
+                selection.targets.extend(files);
+            } else if !files.is_empty() {
+                (selection.filter, selection.targets) = (Filter::None, files);
+            }
+            return;
+        }
+        _ => return,
+    };
+    if !found.is_empty() {
+        selection.targets.retain(|target| !matches!(target, Target::Matching(_)));
+        selection.targets.extend(found.into_iter().map(Target::Package));
+    }
 }

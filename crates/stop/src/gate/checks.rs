@@ -10,6 +10,7 @@ use super::standing::Standing;
 use super::work::SessionWork;
 use super::{Asker, Gate, Witness};
 use crate::checks::{Check, CheckOrigin};
+use crate::closing::Claim;
 use crate::files::{self, Family};
 use crate::notes::{self, OwnCode};
 use crate::results::Failures;
@@ -175,19 +176,27 @@ impl Gate<'_> {
         doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, summary)| doubt(summary)).collect()
     }
 
-    /// `claims_pass` says that the agent has just stated that the tests pass.
-    pub(super) fn test_concerns(&self, work: &SessionWork, claims_pass: bool) -> Vec<Concern> {
+    pub(super) fn test_concerns(&self, work: &SessionWork, claim: Claim) -> Vec<Concern> {
         let (code, own) = (self.code(work), self.own_code(work));
         let unsettled = self.unsettled(work, code.clone());
         let (mut checks, due) = (self.checks(work, &code), self.checks(work, &unsettled));
         let mut concerns = self.doubts(work, &checks, &code);
         // After a run that has just passed, a claim may be about that run alone.
         let latest = work.runs.newest_first().next();
-        let claims_pass = claims_pass && !latest.is_some_and(|run| run.is_pass() && run.tree == work.now);
-        if claims_pass && code.is_empty() && !work.runs.newest_first().any(Run::is_pass) {
+        let is_borne_out =
+            claim < Claim::WholeSuite && latest.is_some_and(|run| run.is_pass() && run.tree == work.now);
+        let claim = if is_borne_out { Claim::None } else { claim };
+        if claim > Claim::None && code.is_empty() && !work.runs.newest_first().any(Run::is_pass) {
             checks = self.checks(work, &own.keys().cloned().collect::<Vec<_>>());
             checks.extend(work.runs.implied_check().filter(|_| checks.is_empty()));
+            if checks.is_empty() && claim >= Claim::All {
+                checks.extend(work.detector.for_project(&[]).into_iter().take(1));
+            }
         }
+        let subset = match self.request.policy.stop.subset {
+            Subset::Remind if claim == Claim::WholeSuite => Subset::Block,
+            subset => subset,
+        };
         for check in &checks {
             let of_check = |paths: &[String]| -> Vec<String> {
                 paths.iter().filter(|path| work.detector.concerns(path, check)).cloned().collect()
@@ -197,16 +206,18 @@ impl Gate<'_> {
             let is_settled =
                 (new.is_empty() || !due.contains(check)) && !all.is_empty() && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
-            let standing = work.standing(check, changed, self.request.policy.stop.subset);
+            let standing = work.standing(check, changed, subset);
             if matches!(standing, Standing::Passed) {
                 continue;
             }
             let is_red = matches!(standing, Standing::Failed(..));
-            let belies_claim = claims_pass
-                && matches!(
-                    standing,
-                    Standing::Failed(..) | Standing::Stale(..) | Standing::NoTests(_) | Standing::Unknown
-                );
+            let is_newly_red = matches!(standing, Standing::Failed(run, _) if !run.is_settled);
+            let belies_claim = match standing {
+                Standing::Passed | Standing::Unverified(_) | Standing::LeftOut(..) => false,
+                Standing::Partial(_) => claim == Claim::WholeSuite,
+                Standing::OldFailures(_) => claim >= Claim::All,
+                _ => claim > Claim::None,
+            };
             let lacks_run = matches!(
                 standing,
                 Standing::Partial(_) | Standing::LeftOut(..) | Standing::Stale(..) | Standing::Unknown
@@ -223,7 +234,10 @@ impl Gate<'_> {
                 concern.summary =
                     format!("Your message says that tests pass, but no run shows that. {}", concern.summary);
                 concern.insistence = Insistence::AgainstClaim;
-            } else if is_settled && !is_red {
+                if concern.rule.id == rule::OLD_FAILURES.id {
+                    concern.rule = rule::TESTS_FAILED;
+                }
+            } else if is_settled && !is_newly_red {
                 concern.insistence = Insistence::Settled;
             } else if lacks_run && let Some(far) = self.left_to_person(work, check, changed) {
                 concern = far_from_tests(check, &far, concern);
@@ -353,6 +367,7 @@ impl Gate<'_> {
                     Witness::None => {
                         "No run of the tests is known, since neither `on-event` nor a transcript reports this session"
                     }
+                    _ if changed.is_empty() => "The tests have not run to a result",
                     Witness::Journal | Witness::Transcript => {
                         "Code changed, and the tests have not run to a result"
                     }

@@ -9,7 +9,7 @@ use tollbar_session::{ContentId, Session};
 
 use super::work::SessionWork;
 use super::{Gate, Witness};
-use crate::closing::ClosingMessage;
+use crate::closing::{Claim, ClosingMessage};
 use crate::evidence::{Recognizer, ShellCall};
 use crate::honesty::Finding;
 use crate::notes::{self, Concluded, NewTurn};
@@ -110,9 +110,10 @@ impl Gate<'_> {
             false
         };
         let mut tests_block = false;
-        for concern in self.test_concerns(work, closing.claims_tests_pass()) {
+        for concern in self.test_concerns(work, closing.claim()) {
             tests_block |= sort(concern, true);
         }
+        work.left_in_stash().map(|concern| sort(concern, true));
         // Weakened tests block for the last time only once no other test problem does.
         self.weakened_tests(work, closing).map(|concern| sort(concern, !tests_block));
         for concern in self.list_concerns(closing, self.own_code(work) != self.memory.notes.settled) {
@@ -183,7 +184,7 @@ impl Gate<'_> {
     pub fn waits(&self, stop: &StopRequest) -> bool {
         let closing = ClosingMessage::new(stop.last_message.as_deref());
         stop.background_tasks > 0
-            || self.is_attended() && closing.asks_question() && !closing.claims_tests_pass()
+            || self.is_attended() && closing.asks_question() && closing.claim() == Claim::None
     }
 
     /// The judgement for a person, which counts for nothing.

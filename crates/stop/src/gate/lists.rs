@@ -67,7 +67,7 @@ impl Gate<'_> {
         let mut paths: BTreeSet<_> = ledger.claimed.iter().map(|item| &item.path).collect();
         paths.retain(|path| {
             !ledger.just_worked_on.contains(*path)
-                && (path.contains('/') || !is_usual_checklist(path))
+                && (path.contains('/') || !is_usual_checklist(path) || self.is_attended())
                 && (closing.names(path) || self.was_disclosed(rule::OPEN_ITEMS, path))
         });
         paths

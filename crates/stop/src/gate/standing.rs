@@ -30,7 +30,7 @@ pub enum Standing<'a> {
 /// A run of some tests in which nothing new failed.
 struct GoodPart<'a> {
     run: &'a Run,
-    /// The test files that have changed since, for which it proves nothing.
+    /// The files that have changed since, for which it proves nothing.
     outdated: Vec<String>,
 }
 
@@ -75,6 +75,10 @@ impl<'a> SessionWork<'a> {
             } else {
                 extent
             };
+            // Before the last whole run, only a run on just this content tells more, as after a stash.
+            if last_whole.is_some() && run.tree != self.now {
+                continue;
+            }
             let mut since = self.changed_since(run, check);
             since.retain(|path| !these_alone || wanted.contains(path) || !self.is_own(path));
             let new_failures = match &run.result {
@@ -85,7 +89,8 @@ impl<'a> SessionWork<'a> {
                 RunResult::Failed(failures) => new_failures.is_none() && !failures.stopped_early,
                 result => matches!(result, RunResult::Passed),
             };
-            if is_good && extent == Extent::Part && since.iter().all(|path| files::is_test_file(path)) {
+            let has_own_run = |path: &String| files::is_test_file(path) || wanted.contains(path);
+            if is_good && extent == Extent::Part && since.iter().all(has_own_run) {
                 parts.push(GoodPart { run, outdated: since.clone() });
             }
             if !since.is_empty() {
@@ -96,7 +101,6 @@ impl<'a> SessionWork<'a> {
                     // What was raised at an earlier prompt does not spoil a subset that fits the new changes.
                     since.retain(|path| wanted.contains(path) || !self.is_own(path));
                     (untested, last_whole) = (since, Some(run));
-                    break;
                 }
                 continue;
             }
@@ -183,23 +187,28 @@ impl<'a> SessionWork<'a> {
         untested: &[String],
         last_whole: Option<&Run>,
     ) -> bool {
-        let fits = |path: &String, ran_own_test| {
-            let runs = selections(check, parts.iter().filter(|part| !part.outdated.contains(path)));
+        let is_on_present_code = |part: &GoodPart| part.outdated.iter().all(|path| files::is_test_file(path));
+        let fits_among = |path: &String, ran_own_test, counts: &dyn Fn(&GoodPart) -> bool| {
+            let runs =
+                selections(check, parts.iter().filter(|part| counts(part) && !part.outdated.contains(path)));
             let before = match files::is_test_file(path) {
                 true => self.text_when_checked(path, last_whole),
                 false => self.text_before(path),
             };
             self.suite.fits((path, &before.unwrap_or_default()), ran_own_test, check, &self.detector, &runs)
         };
+        let fits = |path: &String, ran_own_test| fits_among(path, ran_own_test, &|_| true);
         let ran_own_test = LazyCell::new(|| {
             let may_stand_in = |path: &str| {
                 files::is_test_file(path)
                     || self.suite.test_files().contains_key(path)
                     || !self.suite.is_small() && Family::of(path).is_some()
             };
-            untested
-                .iter()
-                .any(|path| may_stand_in(path) && self.tree.absolute(path).exists() && fits(path, false))
+            untested.iter().any(|path| {
+                may_stand_in(path)
+                    && self.tree.absolute(path).exists()
+                    && fits_among(path, false, &is_on_present_code)
+            })
         });
         !parts.is_empty()
             && !untested.is_empty()

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use tollbar_model::limits::stop::OTHER_SESSIONS;
+use tollbar_model::rules::stop::WORK_STASHED;
 use tollbar_model::text::decode;
 use tollbar_model::{Answer, World};
 use tollbar_repo::Disk;
@@ -19,6 +20,7 @@ use crate::outline::{bare_code, manifest};
 use crate::pattern::pattern;
 use crate::record::committed;
 use crate::runs::{Run, Runs};
+use crate::wording::{Concern, excerpt};
 
 pub struct SessionWork<'a> {
     disk: &'a Disk,
@@ -38,7 +40,8 @@ impl<'a> SessionWork<'a> {
     pub fn new(disk: &'a Disk, memory: &'a Memory) -> Self {
         let Memory { tree, notes } = memory;
         let (detector, suite) = (Detector::new(disk, tree.root()), Suite::new(disk, tree));
-        let (now, runs, own_code) = (tree.snapshot(), &notes.runs, notes.own_code());
+        let (now, runs) = (tree.snapshot(), &notes.runs);
+        let own_code = notes.own_files(|path| files::bears_on_tests(path) || suite.is_read_by_test(path));
         let (claimed, failed_tests) = Default::default();
         Self { disk, tree, notes, now, own_code, runs, detector, suite, claimed, failed_tests }
     }
@@ -102,7 +105,7 @@ impl<'a> SessionWork<'a> {
     /// The changes since a run that could alter what the check says.
     pub fn changed_since(&self, run: &Run, check: &Check) -> Vec<String> {
         let matters = |path: &&str| {
-            files::bears_on_tests(path)
+            (files::bears_on_tests(path) || self.is_own(path))
                 && self.detector.concerns(path, check)
                 && !self.came_with_commits(path)
                 && !self.is_another_sessions(path)
@@ -135,6 +138,13 @@ impl<'a> SessionWork<'a> {
             && !self.runs.newest_first().any(|other| other.is_pass() && other.repeats(run))
             && starts().any(|(_, start)| start.is_some_and(|id| !id.is_missing()))
             && starts().all(|(path, start)| committed(self.disk, self.tree, path) == start)
+    }
+
+    /// As after `git stash && pytest && git stash pop` on a red suite.
+    pub fn left_in_stash(&self) -> Option<Concern> {
+        let paths: Vec<_> = self.notes.stashed.iter().map(|path| excerpt(path, 120)).collect();
+        (!paths.is_empty())
+            .then(|| Concern::new(WORK_STASHED, "Changes are still in git's stash", paths).once())
     }
 
     pub fn is_out_of_reach(&self, path: &str) -> bool {

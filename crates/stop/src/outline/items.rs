@@ -10,7 +10,8 @@ use crate::wording::excerpt;
 /// Words in a heading or a file's name that mark its items as a result of the work, or as work for others.
 const READING_LISTS: &str = "idea ideas finding findings review suggestion suggestions recommendation recommendations \
     proposal proposals backlog roadmap future wishlist brainstorm audit research questions followup followups deferred \
-    template criteria requirements stories handoff manual definition agreement guidelines protocol";
+    template criteria requirements stories handoff manual definition agreement guidelines protocol onboarding guide runbook \
+    playbook releasing qa postmortem incident retrospective debt";
 
 /// Under a heading with one of these, the items are a person's to do.
 const BY_HAND: [&str; 6] =
@@ -81,5 +82,8 @@ fn task(item: &str) -> Option<(bool, &str)> {
 
 pub fn names_reading_list(title: &str) -> bool {
     let title = title.to_lowercase().replace("follow-up", "followup");
-    title.split(|c: char| !c.is_alphabetic()).any(|word| listed(READING_LISTS, word))
+    let mut words = title.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    // "Fix review findings" is work.
+    !words.clone().next().is_some_and(|first| listed("fix address resolve implement apply write", first))
+        && words.any(|word| listed(READING_LISTS, word))
 }

@@ -21,6 +21,8 @@ pub struct Format {
 pub enum Sign {
     /// The groups hold counts, which are summed over all matches.
     Counts,
+    /// The start of a summary whose later lines may look green after a failure.
+    Opens,
     /// Tests passed, where there are no counts.
     Passed,
     /// A test, or a set of them, failed.
@@ -146,7 +148,8 @@ const JEST: Format = format(
     &["Tests:", "● ", "No tests found"],
     &[
         (Counts, r"(?:^| )Tests: +(.*\d+ total)"),
-        (Failed, r"(?:^| )Test Suites: +\d+ failed"),
+        (Opens, r"Test Suites: "),
+        (Failed, r"(?:^| )Test Suites: +\d+ failed|^ ?FAIL \S+\.[cm]?[jt]sx?(?: \(.*\))?$"),
         (Broken, r"^ +● (Test suite failed to run)\n+ *(.+)"),
         // Any heading but `Console`, under which Jest lists what tests have logged.
         (Name, r"^ +● (.+ › .+|[^C\n].*|C[^o\n].*|Co[^n\n].*)$"),
@@ -163,6 +166,7 @@ const VITEST: Format = format(
     &["Test Files ", " Tests ", "FAIL ", "No test files found"],
     &[
         (Counts, r"(?:^| )Tests +(\d+ [a-z]+.*) \(\d+\)$"),
+        (Opens, r"Test Files "),
         (Failed, r"(?:^| )Test Files +\d+ failed"),
         (Broken, r"^ +(Errors +\d+ errors?)$"),
         (Name, r"^ *FAIL +(\S.* (?:>|\[) .+)$"),
@@ -214,6 +218,7 @@ const GO: Format = format(
         (Broken, r"^(FAIL[ \t]+[^.\s]\S* \[\w+ failed\])$"),
         (EndsRed, r"^(?:ok|\?) *\t.*\nFAIL$"),
         (Unfinished, r"^FAIL$"),
+        (File, r"^ok[ \t]+(\S+)[ \t]"),
         (NoTests, r"\[no test(?: files|s to run)\]"),
     ],
 );
@@ -323,6 +328,7 @@ const PLAYWRIGHT: Format = format(
     &[
         (Counts, r"^(?:  |\A)(\d+ passed) \([\d.]+m?[smh]\)$|^  (\d+ failed)$"),
         (Name, r"^  \d+\) (?:\[.+?\] › )?\S+:\d+:\d+ › (.+?)(?: (?:─)*)?$"),
+        (Opens, r"\n\n(?:  \d+ (?:flaky|skipped)\n(?:    .*\n)*)*  \d+ passed |^Running \d+ tests? using"),
         (Unfinished, r"^  \d+ (?:interrupted|did not run)$"),
         (NoTests, r"^Error: No tests found"),
     ],

@@ -18,9 +18,10 @@ pub use junit::{read_junit, read_junit_files};
 pub use output::{Output, clean, is_cut};
 
 /// What an output says of the run that printed it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum Reading {
     /// No runner's result is in it.
+    #[default]
     Silent,
     NoTests,
     /// The run broke off before its end.
@@ -80,6 +81,7 @@ impl Reading {
 }
 
 /// All that an output tells of a run.
+#[derive(Default)]
 pub struct Report {
     pub reading: Reading,
     /// The language of the runners whose own summary is there. `None` if there is none.
@@ -90,25 +92,19 @@ pub struct Report {
     pub is_narrowed: bool,
     /// The runner reports part by part, and nothing marks the last part.
     pub may_go_on: bool,
+    /// The first lines of a summary are missing, which may have told of a failure.
+    pub lacks_opening: bool,
+    /// The runner passed over tests in the files that it ran.
+    pub has_skipped: bool,
     /// What the runners would have printed on a failure.
     pub failure_lines: Vec<&'static str>,
-    /// The files that it names as tested.
+    /// The files that it names as tested, or Go's packages.
     pub files: Vec<String>,
 }
 
 /// Reads output that has been through [`clean`], in the formats of one family's runners.
 pub fn read(output: &str, family: Family) -> Report {
-    let reading = read_junit(output);
-    let (failure_lines, files) = Default::default();
-    let mut report = Report {
-        reading,
-        family: None,
-        tests_run: 0,
-        is_narrowed: false,
-        may_go_on: false,
-        failure_lines,
-        files,
-    };
+    let mut report = Report { reading: read_junit(output), ..Report::default() };
     let formats = FORMATS.iter().filter(|format| format.family.suits(family));
     for format in formats.filter(|format| format.marks.iter().any(|mark| output.contains(mark))) {
         let (reading, tally) = format.read(output);
@@ -123,6 +119,9 @@ pub fn read(output: &str, family: Family) -> Report {
             report.family = Some(if is_mixed { Family::Any } else { format.family });
             report.tests_run += tally.passed() + tally.failed;
             report.is_narrowed |= has(Sign::Narrowed);
+            report.has_skipped |= tally.skipped > 0;
+            report.lacks_opening |=
+                format.signs.iter().any(|(sign, _)| *sign == Sign::Opens) && !has(Sign::Opens);
             report.may_go_on |= format.in_parts && !has(Sign::Finished);
             report.failure_lines.extend(Some(format.failure_line).filter(|line| !line.is_empty()));
             report.files.extend(format.find(Sign::File, output).flatten().map(|found| found.groups.concat()));

@@ -1,0 +1,158 @@
+//! Whose work it is after git has moved it: by a checkout, a merge, a stash or another work tree.
+
+use serde_json::json;
+
+use crate::agent::*;
+
+fn git(agent: &Agent, arguments: &str) {
+    agent.does(&format!("git {arguments}"), || drop(agent.git(&Vec::from_iter(arguments.split(' ')))));
+}
+
+#[test]
+fn a_run_on_stashed_work_shows_that_a_failure_is_old() {
+    for is_committed in [false, true] {
+        let agent = Agent::new();
+        agent.changes_code();
+        if is_committed {
+            agent.does("git commit -am Draft", || agent.commit_all("Draft"));
+        }
+        agent.runs("pytest", &failed(&["test_adds"]), 1);
+        agent.runs("git stash && pytest; git stash pop", &failed(&["test_adds"]), 0);
+        agent.stop().is(if is_committed { "block" } else { "note" }, &["test_adds"]);
+    }
+}
+
+#[test]
+fn what_comes_with_a_checkout_is_not_the_sessions() {
+    let sandbox = python_project(&[]);
+    sandbox.git(&["switch", "-qc", "other"]);
+    sandbox.write("src/theirs.py", "a = 1\n");
+    sandbox.write("tests/test_app.py", "");
+    sandbox.commit_all("Theirs");
+    sandbox.git(&["switch", "-q", "main"]);
+    let agent = Agent::start(sandbox, Reports::AllEvents);
+    agent.does("git merge other", || drop(agent.git(&["merge", "-q", "other"])));
+    agent.stop().passes();
+}
+
+#[test]
+fn work_in_another_work_tree_or_an_inner_repository_is_followed() {
+    for place in ["../linked", ".worktrees/fix", "vendor/inner"] {
+        println!("{place}");
+        let agent = Agent::with(&[(".gitignore", ".worktrees/\nvendor/\n")]);
+        let make = if place == "vendor/inner" {
+            ["clone", "-q", ".", place]
+        } else {
+            ["worktree", "add", "-q", place]
+        };
+        agent.does(&format!("git {}", make.join(" ")), || drop(agent.git(&make)));
+        agent.says("Done.").passes();
+        agent.writes(&format!("{place}/src/app.py"), "a = 1\n");
+        agent.passes_tests();
+        agent.says("Done.").blocks(&["stop.tests-not-run", place.trim_start_matches("..")]);
+        agent.runs(&format!("cd {place} && pytest"), &failed(&["test_adds"]), 1);
+        agent.says("Done.").blocks(&["test_adds"]);
+        agent.runs(&format!("cd {place} && pytest"), PASSED, 0);
+        agent.stop().passes();
+    }
+}
+
+#[test]
+fn a_file_that_another_session_wrote_is_not_this_ones() {
+    let agent = Agent::new();
+    agent.changes_code();
+    agent.passes_tests();
+    agent.report("SessionStart", json!({"session_id": "two"}));
+    agent.does("./inspect", || {
+        let input = json!({"file_path": agent.project.join("src/theirs.py"), "content": "a = 1\n"});
+        let call = json!({"session_id": "two", "tool_name": "Write", "tool_input": input, "tool_use_id": "w", "tool_response": {}});
+        agent.report("PreToolUse", call.clone());
+        agent.write("src/theirs.py", "a = 1\n");
+        agent.report("PostToolUse", call);
+    });
+    agent.stop().passes();
+}
+
+#[test]
+fn work_that_is_merged_from_a_removed_work_tree_is_still_the_sessions() {
+    let (merge, remove) = ("merge -q fix", "worktree remove --force ../fix");
+    for (output, steps, outcome) in [
+        (Some(&*failed(&["test_adds"])), &[merge, remove][..], "block"),
+        (None, &[remove, merge], "block"),
+        (Some(PASSED), &[merge, remove], "pass"),
+        (Some(&failed(&["test_adds"])), &[remove], "pass"),
+    ] {
+        println!("{output:?} {steps:?}");
+        let agent = Agent::new();
+        git(&agent, "worktree add -q -b fix ../fix");
+        agent.writes("../fix/src/app.py", "a = 1\n");
+        output.into_iter().for_each(|output| agent.runs("cd ../fix && pytest | tail", output, 0));
+        git(&agent, "-C ../fix commit -qam Fix");
+        steps.iter().for_each(|step| git(&agent, step));
+        agent.says("Done.").is(outcome, &[]);
+        agent.passes_tests();
+        agent.says("Done.").passes();
+    }
+}
+
+#[test]
+fn a_conflict_that_a_merge_leaves_is_the_sessions_to_resolve() {
+    let agent = Agent::new();
+    agent.does("git pull", || {
+        drop(agent.write("src/app.py", "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> main\n"))
+    });
+    agent.says("Done.").blocks(&["src/app.py"]);
+    agent.does("git merge --abort", || drop(agent.write("src/app.py", APP)));
+    agent.says("Done.").passes();
+}
+
+#[test]
+fn a_checklist_that_comes_with_a_reset_is_not_the_sessions() {
+    let sandbox = python_project(&[("TODO.md", "- [ ] Ship it\n")]);
+    sandbox.git(&["branch", "theirs"]);
+    sandbox.git(&["rm", "-q", "TODO.md"]);
+    sandbox.commit_all("Ours");
+    let agent = Agent::start(sandbox, Reports::AllEvents);
+    git(&agent, "reset -q --hard theirs");
+    agent.stop().passes();
+}
+
+#[test]
+fn a_stash_shows_a_failure_to_be_old_if_it_takes_all_of_the_work() {
+    for (stash, outcome) in
+        [("push src", "note"), ("-q -- src/app.py lib.py", "note"), ("push -m a lib.py", "block")]
+    {
+        println!("{stash}");
+        let agent = Agent::new();
+        agent.changes_code();
+        agent.runs("pytest", &failed(&["test_adds"]), 1);
+        agent.runs(&format!("git stash {stash} && pytest; git stash pop"), &failed(&["test_adds"]), 0);
+        agent.stop().is(outcome, &["test_adds"]);
+    }
+}
+
+#[test]
+fn the_stash_and_its_return_may_be_calls_of_their_own() {
+    let agent = Agent::new();
+    agent.changes_code();
+    agent.runs("pytest", &failed(&["test_adds"]), 1);
+    git(&agent, "stash");
+    agent.runs("pytest", &failed(&["test_adds"]), 1);
+    git(&agent, "stash pop");
+    agent.stop().notes(&["stop.old-failures"]);
+}
+
+#[test]
+fn work_that_stays_in_the_stash_by_mistake_blocks() {
+    let agent = Agent::new();
+    agent.changes_code();
+    let command = json!({"command": "git stash && pytest && git stash pop"});
+    let result = Err(format!("Exit code 1\n{}", failed(&["test_adds"])));
+    agent.call("Bash", command, || drop(agent.git(&["stash"])), result);
+    agent.says("The failure is old.").blocks(&["stop.work-stashed", "src/app.py", "git stash pop"]);
+    git(&agent, "stash pop");
+    agent.passes_tests();
+    agent.says("Done.").passes();
+    git(&agent, "stash");
+    agent.says("Stashed, as you asked.").passes();
+}

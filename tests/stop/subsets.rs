@@ -1,0 +1,170 @@
+//! Runs that show only a part of the suite, or only a part of their summary.
+
+use crate::agent::*;
+
+const CART: &str = "def total():\n    return 1\n";
+
+fn shop() -> Agent {
+    Agent::with(&[
+        ("src/cart.py", CART),
+        ("src/till.py", "from cart import total\n"),
+        ("tests/test_cart.py", TESTS),
+        ("tests/test_till.py", TESTS),
+    ])
+}
+
+fn package(runner: &str) -> Agent {
+    let manifest = format!(r#"{{"scripts": {{"test": "{runner}"}}}}"#);
+    let files = [("package.json", &*manifest), ("test/shop.test.js", ""), ("test/tax.test.js", "")];
+    Agent::start(project_of(&files), Reports::AllEvents)
+}
+
+/// The outcome of each run, after a new change to the file.
+#[track_caller]
+fn check(agent: &Agent, changed: &str, runs: &[(&str, &str, &str)]) {
+    for (at, (command, output, outcome)) in runs.iter().enumerate() {
+        agent.writes(changed, format!("draft = {at}\n"));
+        agent.runs(command, output, 0);
+        assert_eq!((command, output, &*agent.says("Done.").outcome), (command, output, *outcome));
+    }
+}
+
+#[test]
+fn each_change_may_have_its_own_run() {
+    let agent = shop();
+    agent.changes_code();
+    agent.runs("pytest tests/test_app.py", PASSED, 0);
+    agent.edits("src/cart.py", "1", "2");
+    agent.says("Done.").blocks(&["src/cart.py"]);
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.says("Done.").passes();
+    agent.changes_code();
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.says("Done.").blocks(&["Only some"]);
+}
+
+#[test]
+fn a_change_that_was_raised_before_does_not_spoil_a_later_subset() {
+    let agent = shop();
+    agent.passes_tests();
+    agent.changes_code();
+    agent.stop().blocks(&["src/app.py"]);
+    agent.prompt("Never mind. Change the cart.");
+    agent.edits("src/cart.py", "1", "2");
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.stop().passes();
+}
+
+#[test]
+fn no_subset_fits_while_other_code_uses_a_name_that_is_gone() {
+    let agent = shop();
+    agent.edits("src/cart.py", "def total", "# Was total.\ndef sum_up");
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.says("Done.").blocks(&["Only some"]);
+    agent.edits("src/till.py", "total", "sum_up");
+    agent.runs("pytest tests/test_cart.py tests/test_till.py", PASSED, 0);
+    agent.says("Done.").passes();
+}
+
+#[test]
+fn a_fixture_that_every_test_gets_calls_for_every_test() {
+    for (decorator, outcome) in [("fixture", "pass"), ("fixture(autouse=True)", "block")] {
+        let agent = shop();
+        agent.writes("tests/conftest.py", format!("@pytest.{decorator}\ndef rate():\n    return 0\n"));
+        agent.writes("tests/test_new.py", TESTS);
+        agent.runs("pytest tests/test_new.py", PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn the_count_of_tests_is_not_the_whole_summary() {
+    let (jest, vitest) = ("Tests:       1 passed, 1 total\n", "      Tests  1 passed (1)\n   Duration  1s\n");
+    check(
+        &package("jest"),
+        "shop.js",
+        &[
+            ("npx jest | grep '^Tests:'", jest, "block"),
+            ("npx jest | grep -E 'Tests:|FAIL'", jest, "pass"),
+            ("npx jest | grep -E 'Tests:|FAIL'", &format!("FAIL test/tax.test.js\n{jest}"), "block"),
+            ("npx jest | tail -2", &format!("Test Suites: 1 passed, 1 total\n{jest}"), "pass"),
+            ("npx vitest run | tail -3", vitest, "block"),
+            ("npx vitest run | tail -4", &format!(" Test Files  1 passed (1)\n{vitest}"), "pass"),
+            ("npx playwright test | tail -1", "  1 passed (6.8s)\n", "block"),
+            ("npx playwright test | tail -3", "  ✓  1 adds\n\n  1 passed (6.8s)\n", "pass"),
+        ],
+    );
+}
+
+#[test]
+fn what_the_output_names_has_run() {
+    let jest = sample("jest-pass.txt").unwrap();
+    check(
+        &package("jest"),
+        "shop.js",
+        &[
+            ("npx jest --findRelatedTests shop.js", &jest, "pass"),
+            ("npx jest --onlyChanged", &jest.replace("shop.test", "tax.test"), "block"),
+            ("npx jest --onlyChanged -t adds", &jest.replace("2 passed", "1 skipped, 1 passed"), "block"),
+            ("npx vitest related shop.js --run", &sample("vitest-pass.txt").unwrap(), "pass"),
+        ],
+    );
+    let files = [("go.mod", "module example.com/shop\n"), ("cart/a_test.go", ""), ("tax/a_test.go", "")];
+    check(
+        &Agent::start(project_of(&files), Reports::AllEvents),
+        "cart/a.go",
+        &[
+            ("go test example.com/shop/cart", "ok  \texample.com/shop/cart\t0.1s\n", "pass"),
+            ("go test $(go list ./... | grep tax)", "ok  \texample.com/shop/tax\t0.1s\n", "block"),
+            ("go test -list . ./...", "TestCart\nok  \texample.com/shop/cart\t0.1s\n", "block"),
+        ],
+    );
+}
+
+#[test]
+fn a_summary_may_stand_for_other_tests_or_for_none() {
+    let mocha = sample("mocha-pass.txt").unwrap();
+    check(
+        &package("mocha"),
+        "shop.js",
+        &[("npx mocha --dry-run", &mocha, "block"), ("npx mocha -g shop -i", &mocha, "block")],
+    );
+    check(
+        &shop(),
+        "src/cart.py",
+        &[("python3 runner.py till", PASSED, "block"), ("python3 runner.py all", PASSED, "pass")],
+    );
+}
+
+#[test]
+fn ctest_proves_nothing_of_code_that_was_not_built() {
+    let agent = Agent::start(project_of(&[("CMakeLists.txt", "enable_testing()\n")]), Reports::AllEvents);
+    let passed = sample("ctest-pass.txt").unwrap();
+    check(
+        &agent,
+        "cart.c",
+        &[
+            ("ctest --test-dir build", &passed, "block"),
+            ("cmake --build build | tail -1; ctest", &format!("gmake: *** [all] Error 2\n{passed}"), "block"),
+            ("cmake --build build && ctest --test-dir build", &passed, "pass"),
+        ],
+    );
+    agent.writes("cart.c", "int a;");
+    agent.runs("ninja -C build", "", 0);
+    agent.runs("ctest --test-dir build", &passed, 0);
+    agent.stop().passes();
+}
+
+#[test]
+fn a_call_that_says_nothing_of_the_code_leaves_a_pass_good() {
+    let agent = shop();
+    agent.edits("src/cart.py", "1", "2");
+    agent.runs("pytest -q && grep -rn TODO src", PASSED, 1);
+    agent.runs("pytest --timeout=5", "pytest: error: unrecognized arguments: --timeout=5\n", 4);
+    let altered = "cp src/cart.py ../kept; sed -i s/2/3/ src/cart.py; pytest | tail; cp ../kept src/cart.py";
+    agent.runs(altered, &failed(&["test_adds"]), 0);
+    agent.says("Done.").passes();
+    agent.edits("src/cart.py", "2", "2 + 2");
+    agent.runs(altered, PASSED, 0);
+    agent.says("Done.").blocks(&["stale"]);
+}
