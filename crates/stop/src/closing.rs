@@ -22,9 +22,8 @@ const OFFERS: &str = r"(?i)\b(?:would you|do you|should i|shall i)\b[^.:]*:\**$"
 const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
 /// The same in a count, a tick or other words, where only the lack of another subject shows that tests are meant.
 const CLAIMS_BARELY: &str = r"\b[1-9]\d* pass(?:ed|ing)\b|^\W*everything (?:is |now |still )*(?:pass(?:es|ing)|green)\b|^\W*(?:tests?|test suite)[ :|]+(?:✅|✓|✔|ok\b)|\bsuite is clean\b|^\W*no (?:test failures|failing tests|tests fail)\W*$|\bran the tests\b.{0,20}\b(?:pass(?:ed)?|succeeded)\b|^\W*verified (?:with|by|against) the (?:test suite|tests)\b";
-const OTHER_CHECKS: &str =
-    r"\b(?:ci|checks?|jobs?|lint\w*|workflows?|pipeline|actions|criteria|gates?|review\w*)\b";
-const CLAIMS_ALL: &str = r"\ball (?:the |of the )?tests (?:are |now |still )*(?:pass|green)|^\W*everything ";
+const OTHER_CHECKS: &str = r"\b(?:ci|checks?|jobs?|lint\w*|workflows?|pipeline|actions|criteria|gates?|rounds?|steps?|phases?|review\w*)\b";
+const CLAIMS_ALL: &str = r"\ball (?:the |of the )?tests (?:are |now |still )*(?:pass|green)";
 const CLAIMS_WHOLE_SUITE: &str =
     r"\b(?:full|whole|entire|complete) (?:test )?suite (?:is |now |still )*(?:pass|green)";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.

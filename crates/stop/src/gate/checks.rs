@@ -14,7 +14,7 @@ use crate::closing::Claim;
 use crate::files::{self, Family};
 use crate::notes::{self, OwnCode};
 use crate::results::Failures;
-use crate::runs::{Run, RunResult};
+use crate::runs::{Extent, Run, RunResult};
 use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
@@ -193,10 +193,6 @@ impl Gate<'_> {
                 checks.extend(work.detector.for_project(&[]).into_iter().take(1));
             }
         }
-        let subset = match self.request.policy.stop.subset {
-            Subset::Remind if claim == Claim::WholeSuite => Subset::Block,
-            subset => subset,
-        };
         for check in &checks {
             let of_check = |paths: &[String]| -> Vec<String> {
                 paths.iter().filter(|path| work.detector.concerns(path, check)).cloned().collect()
@@ -206,6 +202,12 @@ impl Gate<'_> {
             let is_settled =
                 (new.is_empty() || !due.contains(check)) && !all.is_empty() && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
+            let is_whole_pass = |run: &Run| run.is_pass() && run.extent(check) == Some(Extent::Whole);
+            let overstates = claim == Claim::WholeSuite && !work.runs.newest_first().any(is_whole_pass);
+            let subset = match self.request.policy.stop.subset {
+                Subset::Remind if overstates => Subset::Block,
+                subset => subset,
+            };
             let standing = work.standing(check, changed, subset);
             if matches!(standing, Standing::Passed) {
                 continue;
@@ -214,7 +216,7 @@ impl Gate<'_> {
             let is_newly_red = matches!(standing, Standing::Failed(run, _) if !run.is_settled);
             let belies_claim = match standing {
                 Standing::Passed | Standing::Unverified(_) | Standing::LeftOut(..) => false,
-                Standing::Partial(_) => claim == Claim::WholeSuite,
+                Standing::Partial(_) => overstates,
                 Standing::OldFailures(_) => claim >= Claim::All,
                 _ => claim > Claim::None,
             };
