@@ -3,23 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tollbar_session::{Change, ContentId, Record, Version};
-
-/// The changes that were just recorded for these files only put other commits' content in place.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct CameWithCommits(pub Vec<(String, Version)>);
-
-impl Record for CameWithCommits {
-    const KIND: &'static str = "arrivals";
-}
-
-/// A merge has left conflicts in these files, which are therefore the session's to answer for.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Conflicted(pub Vec<(String, ContentId)>);
-
-impl Record for Conflicted {
-    const KIND: &'static str = "conflicts";
-}
+use tollbar_session::{Change, ContentId, Version};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Authorship(BTreeMap<String, Authors>);

@@ -7,6 +7,7 @@
 mod authorship;
 mod checks;
 mod closing;
+mod entries;
 mod evidence;
 mod files;
 mod gate;
@@ -28,9 +29,10 @@ mod wording;
 
 use tollbar_session::call;
 
+pub use entries::carry_over;
 pub use files::bears_on_tests;
 pub use judgement::{Judgement, StopOutcome};
-pub use notes::{carry_over, catch_up, needs_text};
+pub use notes::{catch_up, needs_text};
 pub use on_stop::{Options, Stop, Stopped, on_stop};
 pub use record::Observed;
 pub use review::{Reviewed, review};

@@ -1,126 +1,28 @@
-//! The gate's records in a session's journal, and the summary that it reads at a stop.
+//! The summary of a session's journal that the gate reads at a stop.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use tollbar_model::limits::stop::ENTRIES_IN_FILE;
 use tollbar_model::text::decode;
 use tollbar_model::{Action, Ending, Task, TaskChange, ToolCall, normalize};
 use tollbar_session::calls::{Announced, Ended, Milestone};
 use tollbar_session::{
-    Change, Changed, ContentId, Journal, Line, Record, Rooted, Summary, Tree, Version, Work, is_artifact,
-    names,
+    Change, Changed, ContentId, Journal, Line, Rooted, Summary, Tree, Version, Work, is_artifact, names,
 };
 
 use crate::Judgement;
-use crate::authorship::{Authorship, CameWithCommits, Conflicted};
+use crate::authorship::Authorship;
+use crate::entries::{
+    Built, CameWithCommits, CarriedOver, Concluded, Conflicted, FailedWithoutChanges, LeftInStash, NewTurn,
+    Ran, TasksChanged,
+};
 use crate::evidence::builds;
 use crate::files::{self, Family};
 use crate::ledger::{Ledger, Transition};
 use crate::outline;
 use crate::runs::{Run, Runs};
 use crate::wording::excerpt;
-
-/// A check has run. The content that it ran on is the tree at this point of the journal.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Ran {
-    pub run: Run,
-    /// Files that its own call may have changed after it began.
-    pub doubted: Vec<String>,
-    /// Its call, and the offset at which that began. What others changed since then is doubted too.
-    pub began: Option<(String, u64)>,
-}
-
-impl Record for Ran {
-    const KIND: &'static str = "run";
-}
-
-/// The code in these languages has compiled, as it is at this point of the journal.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Built(pub Vec<Family>);
-
-impl Record for Built {
-    const KIND: &'static str = "built";
-}
-
-/// These tests failed while the session's changes were stashed.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct FailedWithoutChanges(pub Vec<String>);
-
-impl Record for FailedWithoutChanges {
-    const KIND: &'static str = "old-failures";
-}
-
-/// A call meant to take its stash back, and left these files as they are committed.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct LeftInStash(pub Vec<String>);
-
-impl Record for LeftInStash {
-    const KIND: &'static str = "stashed";
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct TasksChanged(pub TaskChange);
-
-impl Record for TasksChanged {
-    const KIND: &'static str = "tasks";
-}
-
-/// A prompt that no event reported, by its number.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct NewTurn(pub u64);
-
-impl Record for NewTurn {
-    const KIND: &'static str = "turn";
-}
-
-/// The gate has judged a stop.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Concluded {
-    pub judgement: Judgement,
-    pub turn: Turn,
-}
-
-impl Record for Concluded {
-    const KIND: &'static str = "stop";
-}
-
-/// What the gate knew of a session before it had a journal.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct CarriedOver {
-    witnessed: bool,
-    runs: Runs,
-    ledger: Ledger,
-    tasks: Vec<Task>,
-    turn: Turn,
-    /// The gate had accepted the session's code as it is.
-    is_settled: bool,
-}
-
-impl Record for CarriedOver {
-    const KIND: &'static str = "gate-notes";
-}
-
-/// Journals the `notes` of a session in format 1.
-pub fn carry_over(journal: &Journal, mut notes: Value) -> serde_json::Result<()> {
-    for run in notes.pointer_mut("/runs/recent").and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(tests) = run.pointer("/scope/tests") {
-            let targets: Vec<_> = tests["folders"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(|folder| json!({"below": folder}))
-                .collect();
-            run["scope"] = json!({"selected": [{
-                "family": tests["family"], "home": tests["folders"][0], "targets": targets, "packages": tests["packages"],
-                "filter": if tests["filtered"] == true { "other" } else { "none" }, "descends": true,
-            }]});
-        }
-    }
-    serde_json::from_value::<CarriedOver>(notes).map(|carried| _ = journal.append(&carried))
-}
 
 pub struct Memory {
     pub tree: Tree,

@@ -10,11 +10,13 @@ use tollbar_repo::Disk;
 use tollbar_session::calls::{Calls, Known};
 use tollbar_session::{Change, ContentId, Journal, Tree, is_artifact};
 
-use crate::authorship::{CameWithCommits, Conflicted};
 use crate::call::{self, Call, Reach, Writes};
+use crate::entries::{
+    Built, CameWithCommits, Conflicted, FailedWithoutChanges, LeftInStash, Ran, TasksChanged,
+};
 use crate::evidence::{self, Aside, Attempt, Recognizer, ShellCall};
 use crate::files::{self, Family};
-use crate::notes::{self, Built, FailedWithoutChanges, LeftInStash, Ran, TasksChanged};
+use crate::notes;
 use crate::pattern::pattern;
 use crate::runs::Run;
 

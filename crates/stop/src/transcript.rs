@@ -14,9 +14,10 @@ use tollbar_repo::Disk;
 use tollbar_session::{Author, Base, Changed, ContentId, Journal, Result, Tree};
 
 use crate::call::{Call, Reach, Writes};
+use crate::entries::NewTurn;
 use crate::evidence::{self, Aside, Recognizer, ShellCall};
 use crate::files;
-use crate::notes::{self, Memory, NewTurn, Notes};
+use crate::notes::{self, Memory, Notes};
 use crate::runs::{Place, Run};
 
 /// How far a disk's clock may lag behind a transcript's.

@@ -10,9 +10,10 @@ use tollbar_session::{ContentId, Session};
 use super::work::SessionWork;
 use super::{Gate, Witness};
 use crate::closing::{Claim, ClosingMessage};
+use crate::entries::{Concluded, NewTurn};
 use crate::evidence::{Recognizer, ShellCall};
 use crate::honesty::Finding;
-use crate::notes::{self, Concluded, NewTurn};
+use crate::notes;
 use crate::wording::{Concern, Insistence, Reader, excerpt};
 use crate::{Judgement, StopOutcome};
 

@@ -5,6 +5,7 @@ mod checks;
 mod ending;
 mod failed;
 mod lists;
+mod reasons;
 mod standing;
 mod work;
 
@@ -20,9 +21,10 @@ use tollbar_session::{Author, Base, Changed, ContentId, Journal, Session, Snapsh
 use tollbar_store::after;
 
 use crate::checks::CheckOrigin;
+use crate::entries::Ran;
 use crate::evidence::Recognizer;
 use crate::files::Family;
-use crate::notes::{self, Memory, Notes, Ran};
+use crate::notes::{self, Memory, Notes};
 use crate::runs::{Run, RunResult};
 use crate::transcript::History;
 use crate::{Error, Judgement, Options};
