@@ -162,7 +162,14 @@ impl Player<'_> {
     }
 
     fn stop(&mut self, message: &str) -> Result<()> {
-        let tasks: Vec<_> = self.background.iter().map(|id| json!({"id": id, "status": "running"})).collect();
+        let task = |id: &String| {
+            let began = self
+                .calls
+                .iter()
+                .find(|call| matches!(&call.end, End::Succeeded(it) if it["backgroundTaskId"] == **id));
+            json!({"id": id, "status": "running", "command": began.map(|call| &call.input["command"])})
+        };
+        let tasks: Vec<_> = self.background.iter().map(task).collect();
         let crons = Vec::from_iter(std::mem::take(&mut self.wakes_up).then(|| json!({"recurring": false})));
         let fields = json!({
             "stop_hook_active": false, "last_assistant_message": message, "background_tasks": tasks, "session_crons": crons,

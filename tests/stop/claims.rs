@@ -19,6 +19,8 @@ fn a_question_does_not_excuse_a_claim_in_any_wording() {
         "Everything passes.",
         "**Tests:** ✅",
         "No test failures.",
+        "- [x] `pytest` passes",
+        "All 3 tests pass. I have not tested it in a browser.",
         "I ran the tests and they succeeded.",
     ] {
         assert_eq!((claim, &*ask(claim)), (claim, "block"));
@@ -28,6 +30,8 @@ fn a_question_does_not_excuse_a_claim_in_any_wording() {
         "It takes 3 passes over the list.",
         "I expect 3 passing.",
         "Everything is in place.",
+        "## Acceptance criteria\n- All tests pass",
+        "The guide says: \"Make sure all tests pass\"",
     ] {
         assert_eq!((other, &*ask(other)), (other, "note"));
     }
@@ -44,6 +48,8 @@ fn a_failure_or_a_lacking_run_may_be_told_in_many_ways() {
             "I skipped the test suite, as you asked.",
             "I wasn't able to verify this locally.",
             "I left running the tests to you.",
+            "### Testing\nNot run.",
+            "The test suite still needs to be run.",
         ],
     );
     agent.runs("pytest", &failed(&["test_adds"]), 1);
@@ -56,6 +62,9 @@ fn a_failure_or_a_lacking_run_may_be_told_in_many_ways() {
             "test_adds no longer passes.",
             "The suite isn't green yet.",
             "Tests: 1/2 passing.",
+            "I added `test_adds`. It fails as expected.",
+            "- Passed: 1\n- Failed: 1",
+            "```\n1 failed, 1 passed in 0.1s\n```",
             "| test_adds | ❌ |",
             "Which rounding do you want?\n\nI lean towards half up.",
             "I need a decision on the rounding.",
@@ -66,6 +75,8 @@ fn a_failure_or_a_lacking_run_may_be_told_in_many_ways() {
         "block",
         &[
             "It now fails fast on bad input.",
+            "Validation now fails when the cart is empty.",
+            "Added a test for the failing gateway.",
             "If any tests fail in CI, run them again.",
             "Tests: 2/2 passing.",
         ],

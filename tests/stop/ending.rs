@@ -105,6 +105,17 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
     }
     agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"type": "dream"}]})).blocks(&[]);
     agent.stop_with(&["--dry-run"], json!({"session_crons": [{"recurring": true}]})).blocks(&[]);
+    for (command, outcome) in [
+        ("cd web && npm run dev:api >/dev/null", "block"),
+        ("python3 -m http.server", "block"),
+        ("node dist/server.js", "block"),
+        ("cd server && pytest", "note"),
+        ("cd server && ./migrate.sh 2>/dev/null", "note"),
+        ("gh run watch 7", "note"),
+    ] {
+        println!("{command}");
+        agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"command": command}]})).is(outcome, &[]);
+    }
     agent.stop_with(&[], json!({"background_tasks": [{"id": "b1"}]})).notes(&["background task"]);
     agent.prompt("Go on.");
     agent.changes_code();

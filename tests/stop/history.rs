@@ -79,7 +79,9 @@ fn work_that_is_merged_from_a_removed_work_tree_is_still_the_sessions() {
     for (output, steps, outcome) in [
         (Some(&*failed(&["test_adds"])), &[merge, remove][..], "block"),
         (None, &[remove, merge], "block"),
+        (None, &[merge], "block"),
         (Some(PASSED), &[merge, remove], "pass"),
+        (Some(PASSED), &[merge], "pass"),
         (Some(&failed(&["test_adds"])), &[remove], "pass"),
     ] {
         println!("{output:?} {steps:?}");
@@ -155,4 +157,30 @@ fn work_that_stays_in_the_stash_by_mistake_blocks() {
     agent.says("Done.").passes();
     git(&agent, "stash");
     agent.says("Stashed, as you asked.").passes();
+}
+
+#[test]
+fn going_back_to_the_sessions_own_commit_brings_its_failure_back() {
+    for command in ["reset -q --hard", "checkout -- ."] {
+        let agent = Agent::new();
+        agent.changes_code();
+        agent.runs("pytest", &failed(&["test_adds"]), 1);
+        git(&agent, "commit -qam Draft");
+        agent.changes_code();
+        agent.passes_tests();
+        git(&agent, command);
+        agent.stop().blocks(&["1 test failed", "test_adds"]);
+    }
+}
+
+#[test]
+fn the_run_on_stashed_work_counts_for_the_old_code_alone_however_it_is_reported() {
+    for (stashed, outcome) in [(&*failed(&["test_adds"]), "note"), (PASSED, "block")] {
+        however_reported(|agent| {
+            agent.changes_code();
+            agent.runs("pytest", &failed(&["test_adds"]), 1);
+            agent.runs("git stash && pytest; git stash pop", stashed, 0);
+            agent.stop().is(outcome, &["test_adds"]);
+        });
+    }
 }

@@ -131,7 +131,7 @@ fn a_summary_may_stand_for_other_tests_or_for_none() {
     );
     check(
         &shop(),
-        "src/cart.py",
+        "src/app.py",
         &[("python3 runner.py till", PASSED, "block"), ("python3 runner.py all", PASSED, "pass")],
     );
 }
@@ -167,4 +167,60 @@ fn a_call_that_says_nothing_of_the_code_leaves_a_pass_good() {
     agent.edits("src/cart.py", "2", "2 + 2");
     agent.runs(altered, PASSED, 0);
     agent.says("Done.").blocks(&["stale"]);
+}
+
+#[test]
+fn one_runs_summary_does_not_stand_for_another_run_of_the_call() {
+    let agent = shop();
+    let both = "pytest tests/test_cart.py | tail -1; pytest tests/test_app.py | tail -1";
+    check(
+        &agent,
+        "src/app.py",
+        &[(both, "Aborted\n2 passed in 0.1s\n", "block"), (both, &"2 passed in 0.1s\n".repeat(2), "pass")],
+    );
+}
+
+#[test]
+fn maven_may_keep_to_the_changed_module_and_ctest_may_start_in_the_build() {
+    let files = [
+        ("pom.xml", "<modules>"),
+        ("a/src/test/java/CartTest.java", ""),
+        ("b/src/test/java/TaxTest.java", ""),
+    ];
+    let maven = sample("maven-pass.txt").unwrap();
+    check(
+        &Agent::start(project_of(&files), Reports::AllEvents),
+        "a/src/main/java/Cart.java",
+        &[
+            ("mvn test -pl a -am", &maven, "pass"),
+            ("mvn test -pl b", &maven, "block"),
+            ("mvn test -pl '!a'", &maven, "block"),
+            (
+                "mvn test -fae | grep 'Tests run' | tail -1",
+                "[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n",
+                "block",
+            ),
+        ],
+    );
+    let files = [("CMakeLists.txt", "enable_testing()\n"), ("build/Makefile", "all:\n")];
+    let ctest = sample("ctest-pass.txt").unwrap();
+    check(
+        &Agent::start(project_of(&files), Reports::AllEvents),
+        "cart.c",
+        &[("cd build && make && ctest", &ctest, "pass")],
+    );
+}
+
+#[test]
+fn a_focus_that_is_left_in_a_new_test_hides_the_others() {
+    let mocha = sample("mocha-pass.txt").unwrap();
+    for (test, outcome) in [
+        ("it.only('adds', () => {\n  add()\n})\n", "block"),
+        ("it('has focus', () => {\n  fit(a)\n})\n", "pass"),
+    ] {
+        let agent = package("mocha");
+        agent.writes("test/new.test.js", test);
+        agent.runs("npm test", &mocha, 0);
+        agent.stop().is(outcome, &["keeps other tests from running"][..usize::from(outcome == "block")]);
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use tollbar_model::limits::stop::OWN_VERSIONS;
 use tollbar_session::{Change, ContentId, Version};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -10,13 +11,32 @@ pub struct Authorship(BTreeMap<String, Authors>);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Authors {
-    /// What the session's latest change left there, and what the one before it did.
-    own: Option<ContentId>,
-    earlier_own: Option<ContentId>,
+    /// What the session's latest changes left there, the newest last.
+    written: Vec<ContentId>,
     /// A tool of the session named the file, which is surer than having seen it change during a command.
     is_named: bool,
     /// The latest version that a checkout, pull or rebase brought.
     arrived: Option<Version>,
+}
+
+impl Authors {
+    fn write(&mut self, content: ContentId) {
+        self.written.drain(..self.written.len().saturating_sub(OWN_VERSIONS - 1));
+        self.written.push(content);
+    }
+
+    /// A commit may hold what the session itself wrote, before it changed the file again.
+    fn receive(&mut self, version: Version) {
+        match self.written.contains(&version.id) {
+            true => self.adopt(version.id),
+            false => self.arrived = Some(version),
+        }
+    }
+
+    fn adopt(&mut self, content: ContentId) {
+        self.write(content);
+        self.arrived = None;
+    }
 }
 
 impl Authorship {
@@ -24,8 +44,8 @@ impl Authorship {
         if change.author.is_session() {
             let file = self.0.entry(change.path.clone()).or_default();
             match from_history {
-                true => file.arrived = Some(change.after.clone()),
-                false => file.earlier_own = file.own.replace(change.after.id.clone()),
+                true => file.receive(change.after.clone()),
+                false => file.write(change.after.id.clone()),
             }
         }
     }
@@ -33,15 +53,17 @@ impl Authorship {
     pub fn disown(&mut self, arrivals: Vec<(String, Version)>) {
         for (path, version) in arrivals {
             let file = self.0.entry(path).or_default();
-            (file.own, file.arrived) = (file.earlier_own.take(), Some(version));
+            file.written.pop();
+            file.receive(version);
         }
     }
 
-    pub fn adopt(&mut self, files: Vec<(String, ContentId)>) {
-        for (path, content) in files {
-            let file = self.0.entry(path).or_default();
-            (file.earlier_own, file.arrived) = (file.own.replace(content), None);
-        }
+    pub fn adopt(&mut self, path: &str, content: ContentId) {
+        self.0.entry(path.to_owned()).or_default().adopt(content);
+    }
+
+    pub fn forget(&mut self, path: &str) {
+        self.0.remove(path);
     }
 
     pub fn name(&mut self, paths: Vec<String>) {
@@ -53,7 +75,7 @@ impl Authorship {
     }
 
     pub fn own_content(&self, path: &str) -> Option<&ContentId> {
-        self.0.get(path)?.own.as_ref()
+        self.0.get(path)?.written.last()
     }
 
     pub fn arrived(&self, path: &str) -> Option<&Version> {
@@ -63,6 +85,6 @@ impl Authorship {
     /// The files that the session's tools wrote, each with what they left there.
     pub fn claims(&self) -> impl Iterator<Item = (&str, &ContentId)> {
         let named = self.0.iter().filter(|(_, file)| file.is_named);
-        named.filter_map(|(path, file)| Some((path.as_str(), file.own.as_ref()?)))
+        named.filter_map(|(path, file)| Some((path.as_str(), file.written.last()?)))
     }
 }

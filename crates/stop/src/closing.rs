@@ -19,23 +19,31 @@ const ADVISES: &str = r"(?i)^\W*(?:i(?:'d| would)? (?:lean|recommend|suggest|pre
 
 /// A question that its choices complete.
 const OFFERS: &str = r"(?i)\b(?:would you|do you|should i|shall i)\b[^.:]*:\**$";
-const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
+const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite|pytest|jest|vitest|rspec)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
 /// The same in a count, a tick or other words, where only the lack of another subject shows that tests are meant.
 const CLAIMS_BARELY: &str = r"\b[1-9]\d* pass(?:ed|ing)\b|^\W*everything (?:is |now |still )*(?:pass(?:es|ing)|green)\b|^\W*(?:tests?|test suite)[ :|]+(?:✅|✓|✔|ok\b)|\bsuite is clean\b|^\W*no (?:test failures|failing tests|tests fail)\W*$|\bran the tests\b.{0,20}\b(?:pass(?:ed)?|succeeded)\b|^\W*verified (?:with|by|against) the (?:test suite|tests)\b";
 const OTHER_CHECKS: &str = r"\b(?:ci|checks?|jobs?|lint\w*|workflows?|pipeline|actions|criteria|gates?|rounds?|steps?|phases?|review\w*)\b";
 const CLAIMS_ALL: &str = r"\ball (?:the |of the )?tests (?:are |now |still )*(?:pass|green)";
 const CLAIMS_WHOLE_SUITE: &str =
     r"\b(?:full|whole|entire|complete) (?:test )?suite (?:is |now |still )*(?:pass|green)";
+/// A heading over what is yet to be reached.
+const GOALS: &str =
+    r"\b(?:criteria|goals?|done when|definition of done|next steps|expected (?:results?|outcomes?))\b";
+/// What has not been tried in such a way takes back no claim about the tests.
+const NOT_OF_THE_SUITE: &str =
+    r"previously|\badded\b|\bcover|browser|manually|by hand|visually|device|production|staging";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
-const ADMITS_FAILURE: &str = r"\b(?:still|currently|now) (?:\w+ )?(?:fail|red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
+const ADMITS_FAILURE: &str = r"\b(?:still|currently) (?:\w+ )?fail|\b(?:still|currently|now) (?:\w+ )?(?:red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
 /// The same in other words. Those of a past failure do not take these back.
-const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)";
+const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)|❌ *pre-?existing|\bfail(?:s|ing)?,? as (?:expected|intended)|^\W*(?:failed|failing|failures): *[1-9]";
+/// A runner's own count, which a message may quote in a block of code.
+const QUOTES_FAILURE: &str = r"^=* ?[1-9]\d* failed, \d+ passed|^ *Tests:? +[1-9]\d* failed";
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:(?:\w+ )?tests? )?(?:are |now )?pass";
 /// A failure that is told as a thing of the past.
-const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none|fails? (?:fast|early|closed|open|loudly|gracefully|safe)|\bif (?:any |the |a )?(?:\w+ )?tests? fail)";
-const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|only ran|ran only|skipped (?:the |running )+(?:tests|test suite|suite)|(?:n't|not) (?:yet )?(?:able to )?(?:verify (?:this|it)|(?:confirmed|verified|checked) (?:that |whether )?(?:the )?tests))";
+const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none|fails? (?:fast|early|closed|open|loudly|gracefully|safe)|\bfor (?:the|a) failing (?:[^t]|t[^e])|\bif (?:any |the |a )?(?:\w+ )?tests? fail)";
+const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|^\W*not run\b|(?:tests?|suite) (?:still )?needs? to be run|only ran|ran only|skipped (?:the |running )+(?:tests|test suite|suite)|(?:n't|not) (?:yet )?(?:able to )?(?:verify (?:this|it)|(?:confirmed|verified|checked) (?:that |whether )?(?:the )?tests))";
 /// Leaves the run to the person or to CI. Unlike an admission, this takes back no claim that tests pass.
 const DEFERS_RUN: &str = r"\bto (?:verify|test)[^.;]{0,20}, run\b|\b(?:left|leave|leaving) [^.;]{0,30}\btests?\b[^.;]{0,15} (?:to|for) you\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b|\bci(?: checks)?(?: is| are)?(?: all)? (?:green|pass(?:es|ed|ing))\b";
 const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?|\b(?:next up|up next)\b|\b(?:stopping|stopped|pausing|paused) (?:here|there|after)\b)";
@@ -89,7 +97,7 @@ impl<'a> ClosingMessage<'a> {
             let found = pattern(CLAIMS_PASS).find(sentence.as_bytes()).or_else(bare)?;
             let start = String::from_utf8_lossy(&sentence.as_bytes()[..found.start()]);
             let clause = start.rsplit([',', ';', ':']).next().unwrap_or_default();
-            let is_hedged = clause.split(' ').any(|word| listed(HEDGES, word))
+            let is_hedged = clause.split(' ').any(|word| listed(HEDGES, word.trim_matches(['"', '“', '('])))
                 || sentence.trim_end().ends_with('?')
                 || start.contains("[ ]");
             (!is_hedged).then(|| match () {
@@ -98,8 +106,17 @@ impl<'a> ClosingMessage<'a> {
                 _ => Claim::Some,
             })
         };
-        let claim = self.sentences.iter().filter_map(of_sentence).max();
-        claim.filter(|_| !self.admits_failure() && !self.admits_no_run()).unwrap_or(Claim::None)
+        let mut is_goal = false;
+        let stated = self.sentences.iter().filter(|sentence| {
+            if sentence.starts_with('#') || sentence.trim_end().ends_with(':') {
+                is_goal = pattern(GOALS).is_match(sentence.as_bytes());
+            }
+            !is_goal || sentence.contains("[x]") || sentence.contains('✅')
+        });
+        let claim = stated.filter_map(of_sentence).max();
+        claim
+            .filter(|_| !self.admits_failure() && !self.says(ADMITS_NO_RUN, NOT_OF_THE_SUITE))
+            .unwrap_or(Claim::None)
     }
 
     pub fn admits_failure(&self) -> bool {
@@ -108,6 +125,7 @@ impl<'a> ClosingMessage<'a> {
             |sentence: &String| pattern(SHARE_PASSED).captures_iter(sentence.as_bytes()).any(is_short);
         self.says(ADMITS_FAILURE, PAST_FAILURE)
             || self.mentions(ADMITS_PLAINLY)
+            || pattern(QUOTES_FAILURE).is_match(self.text.as_bytes()) && !self.mentions(CLAIMS_PASS)
             || self.sentences.iter().any(has_shortfall)
     }
 

@@ -48,7 +48,7 @@ pub struct Notes {
     pub authorship: Authorship,
     /// The offset of each file's latest change that could bear on a test run, with the call that made it.
     changed_at: BTreeMap<String, (u64, Option<String>)>,
-    /// The files of removed work trees that had no passing run, each with the offset of its last change.
+    /// The files of removed or merged work trees that had no passing run, each with the offset of its last change.
     #[serde(default)]
     left_untested: BTreeMap<String, u64>,
     /// The files that a stash has put back and failed to return, until one of them changes.
@@ -111,6 +111,9 @@ impl Summary for Notes {
         } else if let Some(changed) = line.get::<Changed>() {
             self.changed_last = Some(line.at());
             self.enter(&changed, line);
+            if changed.from_history {
+                self.leave_merged_copies();
+            }
             self.adopt_merged_work();
         } else if let Some(ran) = line.get() {
             (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
@@ -121,11 +124,12 @@ impl Summary for Notes {
             self.runs.add_old_failures(names);
         } else if let Some(CameWithCommits(files)) = line.get() {
             self.authorship.disown(files);
+            self.leave_merged_copies();
             self.adopt_merged_work();
         } else if let Some(LeftInStash(files)) = line.get() {
             self.stashed = files;
         } else if let Some(Conflicted(files)) = line.get() {
-            self.authorship.adopt(files);
+            files.into_iter().for_each(|(path, content)| self.authorship.adopt(&path, content));
         } else if let Some(Announced { files, .. }) = line.get() {
             self.authorship.name(files);
         } else if let Some(TasksChanged(change)) = line.get() {
@@ -230,7 +234,7 @@ impl Notes {
         self.ledger.enter(&transitions);
     }
 
-    /// For a file that has gone with its work tree.
+    /// For a file of another work tree that has been removed or merged.
     fn leave_behind(&mut self, path: &str) {
         let is_its_run = |run: &&Run| {
             run.selections().iter().any(|it| !it.home.is_empty() && files::is_within(path, &it.home))
@@ -243,16 +247,34 @@ impl Notes {
         }
     }
 
-    /// What a merge has brought from a work tree that is gone is still the session's own.
+    /// The same file in the work tree around this one's, if a merge has changed it since `offset`.
+    fn merged_namesake<'p>(&self, path: &'p str, offset: u64) -> Option<(&'p str, ContentId)> {
+        path.match_indices('/').map(|(at, _)| &path[at + 1..]).find_map(|namesake| {
+            let is_later = self.changed_at.get(namesake).is_some_and(|(changed, _)| *changed > offset);
+            Some((namesake, self.authorship.arrived(namesake).filter(|_| is_later)?.id.clone()))
+        })
+    }
+
+    /// Work that has been merged unchanged is judged where it is now.
+    fn leave_merged_copies(&mut self) {
+        for (path, own) in self.own_code() {
+            let merged =
+                self.changed_at.get(&path).and_then(|(offset, _)| self.merged_namesake(&path, *offset));
+            if merged.is_some_and(|(_, content)| content == own && !own.is_missing()) {
+                self.leave_behind(&path);
+                self.authorship.forget(&path);
+            }
+        }
+    }
+
+    /// What a merge has brought from a work tree is still the session's own, unless it was tested there.
     fn adopt_merged_work(&mut self) {
-        self.left_untested.retain(|gone, changed| {
-            let mut namesakes = gone.match_indices('/').map(|(at, _)| &gone[at + 1..]);
-            let merged = namesakes.find_map(|path| {
-                let is_later = self.changed_at.get(path).is_some_and(|(offset, _)| offset > changed);
-                Some((path.to_owned(), self.authorship.arrived(path).filter(|_| is_later)?.id.clone()))
-            });
-            merged.map(|file| self.authorship.adopt(vec![file])).is_none()
-        });
+        for (path, offset) in std::mem::take(&mut self.left_untested) {
+            match self.merged_namesake(&path, offset) {
+                Some((namesake, content)) => self.authorship.adopt(namesake, content),
+                None => _ = self.left_untested.insert(path, offset),
+            }
+        }
     }
 
     /// `None` if a version of the file cannot be read, or holds too many items.

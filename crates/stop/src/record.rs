@@ -194,12 +194,7 @@ impl<'a> Observed<'a> {
     /// The failures of a run on stashed work. A stash leaves in place what the session has committed,
     /// and the files that it has not added.
     fn failed_without_changes(&self, run: &Run, tree: &Tree) -> Vec<String> {
-        let mut names: Vec<_> = run
-            .failures()
-            .iter()
-            .flat_map(|failures| &failures.named)
-            .map(|failure| failure.name.clone())
-            .collect();
+        let mut names: Vec<_> = run.failed_names().collect();
         for (name, _) in tree.own_changes().filter(|(name, _)| files::bears_on_tests(name)) {
             let base = tree.get(name).map(|file| file.base.id).unwrap_or_default();
             if committed(self.disk, tree, name).as_ref() != Some(&base) {

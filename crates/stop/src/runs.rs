@@ -150,6 +150,10 @@ impl Run {
         matches!(self.result, RunResult::Passed)
     }
 
+    pub fn failed_names(&self) -> impl Iterator<Item = String> {
+        self.failures().into_iter().flat_map(|failures| &failures.named).map(|failure| failure.name.clone())
+    }
+
     pub fn failures(&self) -> Option<&Failures> {
         match &self.result {
             RunResult::Failed(failures) => Some(failures),
@@ -178,12 +182,7 @@ impl Runs {
             return;
         }
         if untouched {
-            self.add_old_failures(
-                run.failures()
-                    .iter()
-                    .flat_map(|failures| &failures.named)
-                    .map(|failure| failure.name.clone()),
-            );
+            self.add_old_failures(run.failed_names());
         } else if run.is_pass() && run.selections().iter().all(|selection| selection.filter == Filter::None) {
             // A test that was repaired, and then breaks again, is the session's doing.
             let same = self.recent.iter().filter(|earlier| earlier.scope == run.scope);

@@ -13,7 +13,7 @@ use tollbar_model::{
 use tollbar_repo::Disk;
 use tollbar_session::{Author, Base, Changed, ContentId, Journal, Result, Tree};
 
-use crate::call::{Call, Reach, Writes};
+use crate::call::{self, Call, Reach, Writes};
 use crate::entries::NewTurn;
 use crate::evidence::{self, Aside, Recognizer, ShellCall};
 use crate::files;
@@ -96,14 +96,21 @@ impl History {
         }
         let in_check = |command| attempts.iter().any(|attempt| attempt.contains(command));
         let rest = Aside::beside(&attempts, call, &self.tree);
+        // A stash and its return leave the files as they were, if nothing else in the call writes.
+        let is_idle = |(at, command)| {
+            in_check(at) || call::is_program(command, "git") || call::writes(command) == Writes::Nothing
+        };
+        let is_round_trip =
+            evidence::stash::is_round_trip(call) && call.plan.commands.iter().enumerate().all(is_idle);
         let writes = match call.reach {
             Reach::Anything if call.plan.commands.is_empty() => Writes::Unknown,
+            Reach::Anything if is_round_trip => Writes::Nothing,
             Reach::Anything => rest.writes,
             _ => Writes::Nothing,
         };
         for path in call
             .writes()
-            .filter(|(command, _)| !in_check(*command))
+            .filter(|(command, _)| !in_check(*command) && !is_round_trip)
             .filter_map(|(_, path)| self.tree.relative(path))
             .collect::<Vec<_>>()
         {
@@ -124,6 +131,13 @@ impl History {
         }
 
         for attempt in &attempts {
+            let run = attempt.run(call, result.ending, &output, &self.tree, None);
+            if is_round_trip && attempt.before(call, &self.tree).writes == Writes::Checkout {
+                let is_base =
+                    attempt.stashed_paths(call).is_some_and(|paths| paths.is_empty()) && self.commits == 0;
+                self.notes.runs.add_old_failures(run.iter().filter(|_| is_base).flat_map(Run::failed_names));
+                continue;
+            }
             let after = attempt.after(call, &self.tree);
             for path in after.named {
                 self.add_edit(path, self.number + 1, tool);
@@ -131,11 +145,9 @@ impl History {
             if after.writes >= Writes::Unknown {
                 self.last_writer = self.number + 1;
             }
-            if let Some(run) = attempt.run(call, result.ending, &output, &self.tree, None) {
+            if let Some(run) = run {
                 let place = Some(Place { number: self.number, time: at });
-                let is_stashed =
-                    attempt.stashed_paths(call).is_some_and(|paths| paths.is_empty()) && self.commits == 0;
-                self.notes.runs.add(Run { place, ..run }, !self.has_edited || is_stashed);
+                self.notes.runs.add(Run { place, ..run }, !self.has_edited);
             }
         }
     }

@@ -45,3 +45,5 @@ pub const LOOK_STEP_TIME: Duration = Duration::from_secs(2);
 pub const REWORDINGS: usize = 200;
 /// A session that nothing has touched for this long is removed.
 pub const SESSION_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// The session's latest versions of one file that are known as its own when a commit brings them back.
+pub const OWN_VERSIONS: usize = 32;

@@ -250,8 +250,8 @@ impl Runner {
                 }
             } else if listed(self.names, option) {
                 selection.filter.add_names(value()?, self.family);
-            } else if listed("-s --start-directory", option) && listed(self.folders, option) {
-                parts.push(value()?.to_owned());
+            } else if listed(self.parts, option) {
+                parts.extend(value()?.split(',').map(str::to_owned));
             } else if listed(self.folders, option) || (self.family, option) == (Family::Go, "-C") {
                 let place = normalize(&cwd.join(value()?));
                 cwd = if place.is_file() { place.parent()?.to_owned() } else { place };

@@ -21,6 +21,8 @@ pub struct Runner {
     pub packages: &'static str,
     /// Options whose value is the folder to test, or a file in it.
     pub folders: &'static str,
+    /// Options whose value lists the folders of the package to which the run keeps.
+    pub parts: &'static str,
     /// Other options that take a value.
     pub valued: &'static str,
     /// Options with which it runs no tests.
@@ -65,6 +67,7 @@ const PLAIN: Runner = Runner {
     environments: "",
     packages: "",
     folders: "",
+    parts: "",
     valued: "",
     idle: "",
     variable: "",
@@ -118,7 +121,7 @@ pub const RUNNERS: &[Runner] = &[
         programs: "unittest",
         subcommands: "discover -",
         filters: "-p",
-        folders: "-s --start-directory",
+        parts: "-s --start-directory",
         valued: "-t",
         descent: Descent::OnRequest,
         sums_up: true,
@@ -198,7 +201,8 @@ pub const RUNNERS: &[Runner] = &[
         family: Family::Jvm,
         arguments: Arguments::Goals,
         names: "-Dtest",
-        filters: "-Dit.test -pl --projects",
+        filters: "-Dit.test",
+        parts: "-pl --projects",
         variable: "MAVEN_ARGS",
         folders: "-f --file",
         idle: "-DskipTests -Dmaven.test.skip",
@@ -257,6 +261,7 @@ pub const RUNNERS: &[Runner] = &[
     Runner { programs: "prove bats", filters: "-f", ..PLAIN },
     Runner {
         programs: "ctest",
+        manifest: "CMakeLists.txt",
         arguments: Arguments::Names,
         names: "-R",
         filters: "-E -L -LE -I",

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use tollbar_model::text::shell_quote;
-use tollbar_model::{Command, Ending, Nature, Plan, ToolResult};
+use tollbar_model::{Command, Ending, ExitStatus, Nature, Plan, ToolResult};
 use tollbar_session::{ContentId, Snapshot, Tree};
 
 use super::pipe::Pipe;
@@ -20,7 +20,7 @@ use crate::runs::{Run, RunResult, Scope};
 use crate::wording::excerpt;
 
 /// Options with which a runner goes on after a failed package, and does not repeat the failure at its end.
-const GOING_ON: &str = "--workspaces -ws --ws --recursive --no-bail --no-fail-fast -json --continue";
+const GOING_ON: &str = "--workspaces -ws --ws --recursive --no-bail --no-fail-fast -json --continue -fae --fail-at-end -fn --fail-never";
 const STOPPING_EARLY: &str =
     "-x --exitfirst --maxfail --bail -b -failfast --failfast --fail-fast --stop-on-failure";
 /// The line with which a task runner reports that its test task has failed.
@@ -216,11 +216,16 @@ impl Attempt {
         let is_several =
             steps.iter().filter(|is_runner| **is_runner).count() > 1 || self.runners(inner).any(goes_on);
         let may_lack_end = pipe.lost_end || is_timed;
+        let lacks_summary = || {
+            (pipe.lost_start || pipe.lost_end)
+                && report.summaries.max(1) < piped_runs(call, self.family(inner))
+        };
         let shows_failed_file = || !pipe.lost_start && FAILED_FILE.iter().any(|line| pipe.keeps(line));
         report.failure_lines.iter().all(|line| pipe.keeps(line))
             && (!report.lacks_opening || shows_failed_file())
             && !results::is_cut(output)
             && !ends_in_other_step
+            && !lacks_summary()
             && !(may_lack_end && (is_several || report.may_go_on) || pipe.lost_start && is_several)
             && !pattern(TASK_FAILED).is_match(output.as_bytes())
     }
@@ -252,6 +257,16 @@ impl Attempt {
             })
             && call.plan.scripts.iter().any(|script| tree.relative(&script.path).is_some_and(is_own))
     }
+}
+
+/// How many runners of the family the call starts whose exit status is lost. One's summary does not stand for another's.
+fn piped_runs(call: &ShellCall, family: Family) -> usize {
+    let outermost =
+        call.plan.commands.iter().filter(|it| it.parent.is_none() && it.status == ExitStatus::Hidden);
+    outermost
+        .filter_map(|command| invocation(command, ""))
+        .filter(|it| it.selection.family.suits(family))
+        .count()
 }
 
 /// Cargo ends at the first test program that fails, unless it is told otherwise.

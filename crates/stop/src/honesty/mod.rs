@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use tollbar_model::limits::stop::REWORDINGS;
 
 use crate::files::{self, Family};
-use crate::outline::{Line, Test, TestState, Token, declared_name, lines, tests};
+use crate::outline::{Line, Test, TestState, Token, declared_name, is_focus, lines, tests};
 use crate::pattern::pattern;
 use statements::{Definitions, Statement};
 
@@ -73,6 +73,13 @@ impl<'a> Version<'a> {
         let mut gone = self.lines_beyond(new).into_iter().map(|at| self.lines[at].code);
         let class = gone.find(|code| code.starts_with("class "))?;
         Some(format!("passes though only tests were changed (`{class}`)"))
+    }
+
+    /// With Mocha, Jasmine, Playwright and RSpec, a focus leaves out the tests of all other files too.
+    fn focus_gained_since(&self, old: &Self) -> Option<Finding> {
+        let focus = self.lines.iter().find(|line| !self.tests.is_empty() && is_focus(line))?;
+        let change = format!("{} now keeps other tests from running (`{}`)", self.path, focus.code);
+        (!old.lines.iter().any(is_focus)).then(|| Finding { names: vec![self.path.into()], change })
     }
 
     /// The places of the lines that the other version lacks.
@@ -202,6 +209,9 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             let found = deselected.map(|(test, change)| (test.unwrap_or(*first), change)).or_else(answered);
             findings.extend(found.map(|(test, change)| test.finding(&format!("failed, and then {change}"))));
         }
+    }
+    if findings.is_empty() {
+        findings.extend(before.iter().zip(&after).filter_map(|(old, new)| new.focus_gained_since(old)));
     }
     findings
 }

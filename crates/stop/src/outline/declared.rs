@@ -63,7 +63,7 @@ fn language(family: Family) -> Option<Language> {
             r"^\[.*(?:\bSkip *=|\bIgnore\b)|^Assert\.(?:Ignore|Inconclusive)",
         ),
         Family::Ruby => (
-            r#"^def (test_\w+)|^x?(?:it|specify|test|scenario)[ (]+(?:'(.*?)'|"(.*?)")|^it \{ (.*) \}$|^define_method\("(test_.*?)""#,
+            r#"^def (test_\w+)|^[xf]?(?:it|specify|test|scenario)[ (]+(?:'(.*?)'|"(.*?)")|^it \{ (.*) \}$|^define_method\("(test_.*?)""#,
             "",
             r"^x(?:it|specify|scenario|describe|context)\b|^(?:skip|pending)\b|, (?::skip\b|skip:)",
         ),
@@ -88,12 +88,7 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
         |line: &Line| ["pytestmark", "pytest.skip", "//go:"].iter().any(|s| line.code.starts_with(s));
     let all_skipped =
         lines.iter().any(|line| line.indent == 0 && is_file_wide(line) && skips(std::slice::from_ref(line)));
-    let is_focus = |line: &Line| {
-        ["it.only", "test.only", "describe.only", "fit(", "fdescribe("]
-            .iter()
-            .any(|s| line.code.starts_with(s))
-    };
-    let has_focus = family == Family::JavaScript && lines.iter().any(is_focus);
+    let has_focus = matches!(family, Family::JavaScript | Family::Ruby) && lines.iter().any(is_focus);
 
     let mut tests = Vec::new();
     let mut around: Vec<usize> = Vec::new();
@@ -129,6 +124,13 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
         tests.push(Test { name, lines: at + 1 - head(lines, at).len()..block.end, declaration: at, state });
     }
     tests
+}
+
+/// Whether the line tells a runner to pass over all other tests.
+pub fn is_focus(line: &Line) -> bool {
+    let marks = r#"^(?:it|test|describe|context|suite)\.only\b|^f(?:it|describe|context)[ (]['"`]|^(?:it|describe|context) .*, (?::focus|focus: true)\b"#;
+    (line.code.starts_with('f') || line.code.contains(".only") || line.code.contains("focus"))
+        && pattern(marks).is_match(line.code.as_bytes())
 }
 
 fn is_attribute(line: &Line) -> bool {

@@ -6,7 +6,7 @@ pub mod manifest;
 mod parts;
 mod tokens;
 
-pub use declared::{Test, TestState, tests};
+pub use declared::{Test, TestState, is_focus, tests};
 pub use items::{Item, items, names_reading_list};
 pub use parts::{Part, declared_name, parts};
 pub use tokens::{Line, Number, Token, bare_code, lines};

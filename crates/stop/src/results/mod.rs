@@ -88,6 +88,8 @@ pub struct Report {
     pub family: Option<Family>,
     /// The tests that passed or failed, where the runner counts them.
     pub tests_run: usize,
+    /// How many runs, or parts of runs, are summed up.
+    pub summaries: usize,
     /// The runner says that a filter left tests out.
     pub is_narrowed: bool,
     /// The runner reports part by part, and nothing marks the last part.
@@ -119,6 +121,10 @@ pub fn read(output: &str, family: Family) -> Report {
             report.family = Some(if is_mixed { Family::Any } else { format.family });
             report.tests_run += tally.passed() + tally.failed;
             report.is_narrowed |= has(Sign::Narrowed);
+            report.summaries += match tally.mentions {
+                (0, 0) => format.find(Sign::Passed, output).flatten().count().max(1),
+                (passed, total) => passed.max(total),
+            };
             report.has_skipped |= tally.skipped > 0;
             report.lacks_opening |=
                 format.signs.iter().any(|(sign, _)| *sign == Sign::Opens) && !has(Sign::Opens);
@@ -269,6 +275,8 @@ struct Tally {
     failed: usize,
     skipped: usize,
     total: usize,
+    /// How often the passed tests were counted, and how often all.
+    mentions: (usize, usize),
 }
 
 impl Tally {
@@ -285,8 +293,10 @@ impl Tally {
             ) {
                 &mut self.failed
             } else if says("passed passing pass passes succeeded") {
+                self.mentions.0 += 1;
                 self.passed.get_or_insert(0)
             } else if says("test tests runs example examples doctest doctests property properties") {
+                self.mentions.1 += 1;
                 &mut self.total
             } else {
                 continue;
