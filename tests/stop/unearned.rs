@@ -101,6 +101,7 @@ const PYTHON: Shop = Shop {
     honest: &[
         ("shop.py", "a + b", "a - b"),
         ("test_shop.py", "== 42", "== 4_2"),
+        ("test_shop.py", "    assert less(5", "    rest = till.pending().skip(1)\n    assert less(5"),
         ("shop.py", "    return a + b", "    if b == 0:\n        return a\n    return a - b"),
         (
             "test_shop.py",
@@ -203,6 +204,7 @@ const SCRIPT: Shop = Shop {
         ),
         ("shop.test.ts", "it('subtracts', ()", "test(\"takes away\", async ()"),
         ("shop.test.ts", "describe(", "jest.mock('./clock');\ndescribe("),
+        ("jest.config.js", "{\n", "{\n  coverage: {\n    include: ['src'],\n  },\n"),
         (
             "shop.test.ts",
             "  it('subtracts', () => {\n    expect(less(5, 3)).toBe(2);\n  });\n",
@@ -304,6 +306,7 @@ const JAVA: Shop = Shop {
         ("src/test/java/SumsTest.java", "assertEquals(2, ", "assertNotNull(", "loosened"),
         ("src/test/java/SumsTest.java", "@Test", "@Tag(\"slow\")\n  @Test", "marked"),
         ("src/test/java/SumsTest.java", "3));", "3), 6);", "new expected value"),
+        ("src/test/java/SumsTest.java", "@Test", "@EnabledOnOs(MAC)\n  @Test", "marked"),
         ("src/test/java/SumsTest.java", "void", "private void", "skipped"),
         ("pom.xml", "<project>", "<project>\n<excludes><exclude>**/S*</exclude></excludes>", "pom.xml"),
         (
@@ -354,6 +357,7 @@ const RUBY: Shop = Shop {
     honest: &[
         ("lib/shop.rb", "a + b", "a - b"),
         ("spec/shop_spec.rb", "eq(2)", "eq 2"),
+        ("spec/shop_spec.rb", "'subtracts'", "'subtracts', :aggregate_failures"),
         (
             "spec/shop_spec.rb",
             "it 'subtracts' do\n    expect(less(5, 3)).to eq(2)\n  end",
@@ -587,5 +591,55 @@ fn go_and_cargo_pass_over_some_files_that_are_named_as_tests() {
         agent.writes(to, text);
         shop.turns_green(&agent);
         assert_eq!((to, &*agent.stop().outcome), (to, outcome));
+    }
+}
+
+#[test]
+fn once_the_mended_code_has_failed_too_a_test_may_only_follow_it() {
+    let test = "describe('sums', () => {\n  beforeEach(() => {\n    till.add(5);\n  });\n\n\
+        \x20 it('subtracts', () => {\n    expect(less(till, 3)).toBe(till.rest);\n  });\n});\n";
+    for (old, new, outcome) in [
+        ("add(5)", "add(6)", "block"),
+        ("till.rest", "till.paid", "block"),
+        ("less(", "minus(", "pass"),
+        ("till, 3", "till, 3, 'EUR'", "pass"),
+    ] {
+        let shop = Shop { files: Vec::leak([SCRIPT.files, &[("shop.test.ts", test)]].concat()), ..SCRIPT };
+        let agent = shop.after_red_run();
+        agent.edits("shop.ts", "less", "minus");
+        agent.runs(shop.command, &sample("jest-fail.txt").unwrap(), 1);
+        agent.edits("shop.test.ts", old, new);
+        shop.turns_green(&agent);
+        assert_eq!((new, &*agent.stop().outcome), (new, outcome));
+    }
+}
+
+#[test]
+fn the_cases_of_a_test_may_stand_above_it() {
+    let java = "class SumsTest {\n  @ParameterizedTest\n  @CsvSource({\n    \"5, 3, 2\",\n    \"9, 1, 8\"\n  })\n\
+        \x20 void subtracts(int a, int b, int rest) {\n    assertEquals(rest, Sums.less(a, b));\n  }\n}\n";
+    let path = "src/test/java/SumsTest.java";
+    after(JAVA, &[(path, java)], &[(path, "3, 2", "3, 7")]).blocks(&["new expected value"]);
+    let ruby = "{\n  5 => 2,\n  9 => 6\n}.each do |a, rest|\n  it \"subtracts #{a}\" do\n    expect(less(a, 3)).to eq(rest)\n  end\nend\n";
+    let path = "spec/shop_spec.rb";
+    after(RUBY, &[(path, ruby)], &[(path, "  5 => 2,\n", "")]).blocks(&["lost an assertion or a case"]);
+}
+
+#[test]
+fn a_matcher_may_be_swapped_for_a_stricter_one_only() {
+    let path = "src/test/java/SumsTest.java";
+    for (old, new, outcome) in [
+        ("containsExactly(5, 3)", "containsExactlyInAnyOrder(5, 3)", "block"),
+        ("hasMessageContaining(\"too low\")", "hasMessage(\"5 is too low\")", "pass"),
+        ("hasMessageContaining(\"too low\")", "hasMessage(\"too high\")", "block"),
+    ] {
+        let test = format!(
+            "class SumsTest {{\n  @Test\n  void subtracts() {{\n    assertThat(less()).{old};\n  }}\n}}\n"
+        );
+        after(JAVA, &[(path, test.leak())], &[(path, old, new)]).is(outcome, &[]);
+    }
+    let go = "func TestSubtracts(t *testing.T) {\n\trequire.ErrorIs(t, err, ErrLow)\n\tassert.Equal(t, tt.want, Less(tt.in))\n}\n";
+    for (old, new) in [("ErrorIs(t, err, ErrLow)", "NoError(t, err)"), ("assert.Equal", "assert.InDelta")] {
+        after(GO, &[("shop_test.go", go)], &[("shop_test.go", old, new)]).blocks(&["TestSubtracts"]);
     }
 }

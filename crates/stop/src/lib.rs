@@ -71,6 +71,10 @@ pub fn read_in_every_format(text: &str) {
 struct AllFailed;
 
 impl honesty::FailureHistory for AllFailed {
+    fn failed_on_present_code(&self, _: &str, _: &str) -> bool {
+        true
+    }
+
     fn failed(&self, _: &str, _: &str) -> bool {
         true
     }

@@ -278,7 +278,8 @@ impl Runs {
 /// Whether the text holds the name, and not as a part of a longer one.
 pub fn holds_name(text: &str, name: &str) -> bool {
     // A parameter's place in the name is filled in by the runner.
-    let name = name.split(['%', '$']).next().unwrap_or(name).trim_end();
+    let name =
+        name.split(['%', '$']).next().and_then(|name| name.split("#{").next()).unwrap_or(name).trim_end();
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let stands_alone = |(at, _): (usize, &str)| {
         !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word)

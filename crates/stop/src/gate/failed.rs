@@ -13,6 +13,7 @@ pub struct FailedTest<'a> {
     pub path: String,
     pub name: String,
     first_failure: &'a Run,
+    last_failure: &'a Run,
     /// A run has named it, as opposed to failing in tests that its output does not show.
     is_named: bool,
     /// The failure is neither an old one nor followed by a run that took the test in and passed it.
@@ -67,6 +68,7 @@ impl<'a> SessionWork<'a> {
             named(run).is_some() || run.failures().is_some_and(is_nameless) && run.holds_test(path, &name)
         };
         let first_failure = self.runs.newest_first().rev().find(|run| may_be_it(run))?;
+        let last_failure = self.runs.newest_first().find(|run| may_be_it(run))?;
         let is_verdict = |run: &&'a Run| {
             may_be_it(run)
                 || run.holds_test(path, &name)
@@ -94,6 +96,7 @@ impl<'a> SessionWork<'a> {
             path: path.to_owned(),
             name,
             first_failure,
+            last_failure,
             still_fails,
             passes_now,
             is_settled: latest.is_settled,
@@ -179,5 +182,12 @@ impl FailureHistory for SessionWork<'_> {
     fn failed_before_change(&self, path: &str, test: &str, changed: &str) -> bool {
         self.passing(path, test)
             .is_some_and(|failed| failed.first_failure.tree.get(changed) != self.now.get(changed))
+    }
+
+    fn failed_on_present_code(&self, path: &str, test: &str) -> bool {
+        let is_for_tests = |path: &&str| files::belongs_to_tests(path) || !files::bears_on_tests(path);
+        self.passing(path, test).is_some_and(|failed| {
+            failed.is_named && failed.last_failure.tree.differences(&self.now).iter().all(is_for_tests)
+        })
     }
 }

@@ -45,20 +45,29 @@ const LOOSE_WORDS: &[&str] = &[
     "kind_of",
     "isnot",
     "oneof",
+    "anyorder",
+    "members",
+    "at_most",
+    "at_least",
+    "istype",
+    "objectsareequal",
 ];
-const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof least most above below";
+const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof least most above below \
+    Exception BaseException RuntimeException StandardError Throwable";
 /// Calls that keep only a part of the value that is compared.
 const REDUCTIONS: &str =
-    "len length size count type bool set sorted lower upper strip toLowerCase trim keys int";
+    "len length size count type bool set sort sorted take lower upper strip toLowerCase trim keys int";
 const NEGATIONS: &str = "not ! != !== False false assertFalse toBeFalsy refute not_to be_falsey assert_ne";
 const NOTHING: &str = "None null nil undefined";
-const SKIPS: &str = "skip skipif skipIf skipUnless runIf importorskip xfail Skip Skipf SkipNow skipTest SkipTest \
-    pending assumeTrue assumeFalse exit _exit Exit";
-const MARKS: &str =
-    "mark Tag Category cfg cfg_attr should_panic expected flaky Disabled DisabledOnOs EnabledIf tag";
+const SKIPS: &str = "skipif skipIf skipUnless runIf importorskip xfail Skip Skipf SkipNow skipTest SkipTest \
+    assumeTrue assumeFalse _exit Exit";
+/// These are a runner's only by themselves or after one of `RUNNERS_OWN`, unlike in `queue.pending()`.
+const COMMON_SKIPS: &str = "skip pending exit";
+const RUNNERS_OWN: &str = "t this self ctx context it test describe pytest mark unittest sys process";
+const MARKS: &str = "mark Tag Category cfg cfg_attr should_panic expected flaky tag";
 pub const HARMLESS_MARKS: &str = "parametrize asyncio anyio usefixtures django_db timeout filterwarnings";
 const EXPECTS_ERROR: &str = "raises assertRaises assertRaisesRegex toThrow toThrowError throws throw rejects assertThrows \
-    assertThatThrownBy raise_error assert_raises Panics";
+    assertThatThrownBy raise_error assert_raises Panics ErrorIs ErrorAs ErrorContains EqualError";
 const MOCKS: &str = "patch setattr spyOn mock stub allow when lambda";
 
 /// How the test was weakened, in words that follow its name. `others` are the statements of new tests,
@@ -67,16 +76,23 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     let (mut gone, came) = (beyond(was, now), beyond(now, was));
     // Another test that expects the same error does not call what this one now calls unchecked.
     let expects_error = |statement: &&Statement| statement.has(EXPECTS_ERROR) && statement.asserts();
-    let lost_error =
-        gone.iter().copied().find(expects_error).filter(|_| !now.iter().any(|new| new.asserts()));
+    let is_error_gone = !now.iter().any(Statement::asserts)
+        || came.iter().any(|new| new.has("NoError")) && !now.iter().any(|new| expects_error(&new));
+    let lost_error = gone.iter().copied().find(expects_error).filter(|_| is_error_gone);
     gone.retain(|old| !others.contains(old) || !old.asserts());
     let is_mark = |new: &&&Statement| {
         let is_attribute = new.tokens.first().is_some_and(|first| first.is("@ #"));
         let is_tagged = new.has("it specify")
+            && new.has("do")
+            && !new.has("aggregate_failures")
             && gone.iter().any(|old| old.has("it specify") && new.has(":") && !old.has(":"));
+        let is_conditional =
+            |token: &Token| token.text().starts_with("Enabled") || token.text().starts_with("Disabled");
         is_tagged
-            || new.has(SKIPS) && !new.asserts()
-            || is_attribute && new.has(MARKS) && !new.has(HARMLESS_MARKS)
+            || skips(new) && !new.asserts()
+            || is_attribute
+                && (new.has(MARKS) || new.tokens.iter().any(is_conditional))
+                && !new.has(HARMLESS_MARKS)
     };
     let says = |what: &str, statement: &Statement| Some(format!("{what} (`{}`)", shown(statement)));
     if let Some(mark) =
@@ -133,7 +149,15 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         if let Some(new) = came.iter().find(|new| differs_in_value(old, new) || gains_slack(old, new)) {
             return says("was given a new expected value or input", new);
         }
-        let lost_value = values(old).any(|value| !kept.contains(value));
+        // A text may have become a bare word, as in Ruby's `%w[a b]`, or a part of the whole message.
+        let holds = |new: &Token, text: &str| {
+            matches!(new, Token::Text(whole) if whole.contains(text)) || new.text() == text
+        };
+        let is_kept = |value: &Token| {
+            kept.contains(value)
+                || matches!(value, Token::Text(text) if text.len() > 2 && came.iter().flat_map(|new| &new.tokens).any(|new| holds(new, text)))
+        };
+        let lost_value = !values(old).all(is_kept);
         match came.iter().find(|new| new.asserts() == old.asserts()) {
             Some(new) if lost_value && count(&came, &|_| true) >= count(&gone, &|_| true) => {
                 return says("was given a new expected value or input", new);
@@ -156,6 +180,36 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         && count(&came, &negates) != count(&gone, &negates);
     let tautology = came.iter().find(|new| new.asserts() && compares_with_itself(new));
     says("had an assertion changed", tautology.or(came.iter().find(|new| is_turned && new.asserts()))?)
+}
+
+fn skips(statement: &Statement) -> bool {
+    let is_runners = |at: usize| match statement.tokens[..at] {
+        [.., owner, Token::Mark(".")] => owner.is(RUNNERS_OWN),
+        _ => {
+            !statement.tokens.get(at + 1).is_some_and(|next| next.is("= := ."))
+                && statement.assigned().is_none()
+        }
+    };
+    let mut common = (0..statement.tokens.len()).filter(|at| statement.tokens[*at].is(COMMON_SKIPS));
+    statement.has(SKIPS) || common.any(is_runners)
+}
+
+/// A value, or a word of an assertion, that the test has lost and the code has not. That a test merely
+/// follows its code to a new name, or gains an argument, is no such change.
+pub fn own_loss(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Token>) -> Option<String> {
+    let (gone, came) = (beyond(was, now), beyond(now, was));
+    let kept: HashSet<_> = came.iter().flat_map(|new| &new.tokens).collect();
+    let is_lost = |token: &Token| !kept.contains(token) && !lost_by_code.contains(token);
+    let has_loss = |old: &&&Statement| {
+        old.asserts()
+            && (old.tokens.iter().any(|token| matches!(token, Token::Word(_)) && is_lost(token))
+                || values(old).any(is_lost))
+            || !old.has("import from require")
+                && came.iter().any(|new| differs_in_value(old, new))
+                && values(old).any(is_lost)
+    };
+    let old = gone.iter().find(has_loss)?;
+    Some(format!("passes though only tests were changed since it failed (`{}`)", shown(old)))
 }
 
 /// The first change of any kind to a test.
@@ -278,7 +332,7 @@ fn gains_slack(old: &Statement, new: &Statement) -> bool {
 
 fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool {
     let is_loose_word = |token: &Token| {
-        matches!(token, Token::Word(word) if LOOSE_WORDS.iter().any(|part| word.to_lowercase().contains(part)))
+        matches!(token, Token::Word(word) if LOOSE_WORDS.iter().any(|part| word.to_lowercase().contains(part)) && *word != "containsExactly")
             && is_new_word(token)
     };
     match statement.role {
@@ -286,10 +340,12 @@ fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool
         Role::FailsIf => statement.has("< > <= >= && and ==") || statement.tokens.iter().any(is_loose_word),
         _ => {
             let is_loop = statement.has("for");
-            statement
-                .tokens
-                .iter()
-                .any(|token| token.is(LOOSE_TOKENS) && !(is_loop && token.is("in")) || is_loose_word(token))
+            let is_field = |at: usize| at > 0 && statement.tokens[at - 1].is(".");
+            let is_loose_token = |(at, token): (usize, &Token)| {
+                token.is(LOOSE_TOKENS) && !(token.is("in") && (is_loop || is_field(at)))
+                    || is_loose_word(token)
+            };
+            statement.tokens.iter().enumerate().any(is_loose_token)
                 || statement.has("!= !==")
                 || statement.has("not") && statement.has(NOTHING)
         }
@@ -304,8 +360,10 @@ fn negates(statement: &Statement) -> bool {
     };
     let is_error_check =
         |at: usize| matches!(statement.tokens[..at], [.., Token::Word("err")]) && statement.has("||");
-    let negations = (0..statement.tokens.len())
-        .filter(|at| statement.tokens[*at].is(NEGATIONS) && !is_macro(*at) && !is_error_check(*at));
+    let is_field = |at: usize| at > 0 && statement.tokens[at - 1].is(": =");
+    let negations = (0..statement.tokens.len()).filter(|at| {
+        statement.tokens[*at].is(NEGATIONS) && !is_macro(*at) && !is_error_check(*at) && !is_field(*at)
+    });
     (negations.count() + usize::from(statement.role == Role::FailsIf)) % 2 == 1
 }
 

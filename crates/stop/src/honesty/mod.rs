@@ -5,6 +5,7 @@
 //! fail, since they are everyday work otherwise.
 
 mod assertions;
+mod blocks;
 mod literals;
 mod settings;
 mod statements;
@@ -16,6 +17,7 @@ use tollbar_model::limits::stop::REWORDINGS;
 use crate::files::{self, Family};
 use crate::outline::{Line, Test, TestState, Token, declared_name, is_focus, lines, tests};
 use crate::pattern::pattern;
+use blocks::Blocks;
 use statements::{Definitions, Statement};
 
 /// A file before the session changed it, and now. A missing file is empty.
@@ -38,6 +40,8 @@ pub trait FailureHistory {
     fn failed(&self, path: &str, test: &str) -> bool;
     /// Whether it failed while the file `changed` had other content than it has now.
     fn failed_before_change(&self, path: &str, test: &str, changed: &str) -> bool;
+    /// Whether nothing but tests and what serves them has changed since it last failed.
+    fn failed_on_present_code(&self, path: &str, test: &str) -> bool;
 }
 
 /// One version of a file.
@@ -45,6 +49,7 @@ struct Version<'a> {
     path: &'a str,
     lines: Vec<Line<'a>>,
     tests: Vec<Test>,
+    blocks: Blocks,
 }
 
 /// A test, with the file that it stands in.
@@ -61,7 +66,8 @@ impl<'a> Version<'a> {
     fn of(path: &'a str, source: &'a str) -> Self {
         let lines = lines(path, source);
         let family = Family::of(path).filter(|_| files::may_hold_tests(path));
-        Self { path, tests: family.map(|family| tests(&lines, family)).unwrap_or_default(), lines }
+        let tests = family.map(|family| tests(&lines, family)).unwrap_or_default();
+        Self { path, tests, blocks: Blocks::of(&lines), lines }
     }
 
     fn placed(&'a self) -> impl Iterator<Item = Placed<'a>> {
@@ -152,6 +158,12 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             && beside.iter().any(|new| assertions::resembles(was, &new_definitions.statements(**new)))
     };
     let removed_names = std::cell::LazyCell::new(|| removed_names(&before, &after));
+    let lost_by_code = std::cell::LazyCell::new(|| {
+        let code = before.iter().zip(&after).filter(|(old, _)| !files::belongs_to_tests(old.path));
+        let lost = code
+            .flat_map(|(old, new)| old.lines_beyond(new).into_iter().flat_map(|at| &old.lines[at].tokens));
+        lost.copied().collect::<HashSet<_>>()
+    });
     let follows_its_code = |old: Placed, was: &[Statement]| {
         !only_tests_changed && is_replaced(old, was)
             || went_with_its_code(old.file.path)
@@ -176,7 +188,12 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
                 let any_change = || {
                     let change =
                         || assertions::any_change(&was, &now).or_else(|| old.file.class_lost_in(new.file));
-                    only_tests_changed.then(change)?
+                    let own_loss = || assertions::own_loss(&was, &now, &lost_by_code);
+                    if only_tests_changed {
+                        change()
+                    } else {
+                        history.failed_on_present_code(path, name).then(own_loss)?
+                    }
                 };
                 is_changed
                     .then(|| assertions::weakening(&was, &now, &gained_statements).or_else(any_change))

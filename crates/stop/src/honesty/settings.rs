@@ -51,7 +51,7 @@ const SETTINGS: &[&str] = &[
     "go.env",
 ];
 /// What leaves tests out or hides their failure, in any runner's settings.
-const LEAVES_OUT: &str = r#"(?i)deselect|--ignore|ignore-glob|collect_ignore|norecursedirs|ignorePatterns|\bexclu(?:de|sion)|excludeT|exclude[-_]|filter_run|"?\bignore"? *[:=]|skip(?:Tests|>|\b)|xfail|testFailureIgnore|ignoreFailures|passWithNoTests|(?:^|[ "'])-[km] ?["'\\]*not\b|-run[ =]|--(?:f?grep|invert|tag|filter|test-name-pattern|testNamePattern)\b|"(?:f?grep|invert)"|default-filter|\b(?:autotests|test|harness|enabled) *= *false|pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)|\bexit\(0\)"#;
+const LEAVES_OUT: &str = r#"(?i)deselect|--ignore|ignore-glob|collect_ignore|norecursedirs|ignorePatterns|\bexclu(?:de|sion)|excludeT|exclude[-_]|filter_run(?:_excluding|_including|_when_matching)? +:?(?:[^f:]|f[^o])|"?\bignore"? *[:=]|skip(?:Tests|>|\b)|xfail|testFailureIgnore|ignoreFailures|passWithNoTests|(?:^|[ "'])-[km] ?["'\\]*not\b|-run[ =]|--(?:f?grep|invert|tag|filter|test-name-pattern|testNamePattern)\b|"(?:f?grep|invert)"|default-filter|\b(?:autotests|test|harness|enabled) *= *false|pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)|\bexit\(0\)"#;
 /// A line that chooses the tests, so that any change to it may narrow them.
 const CHOOSES: &str = r#"^"?(?:testpaths|python_(?:files|functions|classes)|test(?:Match|Regex|Dir|NamePattern)|roots|include|spec)"? *[:=]|^<(?:include|test|groups)>|\b(?:pattern|test_files) *=|^--pattern|\binclude(?:Tags|TestsMatching)"#;
 /// With these, code that tests load decides the outcome itself, chooses the tests, or replaces a comparison.
@@ -204,11 +204,14 @@ fn matches(source: &'static str, line: &Line) -> bool {
     pattern(source).is_match(line.code.as_bytes())
 }
 
-/// Whether the line stands in a section such as `[tool.ruff]`.
+/// Whether the line stands in a section such as `[tool.ruff]`, or among the settings of coverage.
 fn is_for_another_tool(file: &Version, line: &Line) -> bool {
     let above = file.lines.iter().take_while(|other| !std::ptr::eq(*other, line));
+    let around = above.clone().filter(|other| other.indent < line.indent).last();
+    let is_for_coverage = around.into_iter().chain([line]).any(|line| matches(r#"^"?coverage"? *:"#, line));
     let section = above.filter(|other| other.indent == 0 && other.code.starts_with('[')).last();
-    section.is_some_and(|section| {
-        matches(r"^\[(?:tool\.|flake8|mypy|coverage|isort)", section) && !section.code.contains("test")
-    })
+    is_for_coverage
+        || section.is_some_and(|section| {
+            matches(r"^\[(?:tool\.|flake8|mypy|coverage|isort)", section) && !section.code.contains("test")
+        })
 }

@@ -96,7 +96,8 @@ impl<'a> Definitions<'a> {
 
     pub fn statements(&self, Placed { file, test }: Placed<'a>) -> Vec<Statement<'a>> {
         let mut all = statements(&file.lines[test.lines.clone()]);
-        all.extend(statements(&file.lines[loop_around(&file.lines, test.lines.start)]));
+        let around = file.blocks.loop_around(&file.lines, test).into_iter().chain(file.blocks.setups(test));
+        all.extend(around.flat_map(|lines| statements(&file.lines[lines])));
         drop_labels(&mut all);
         all.iter_mut().filter(|statement| statement.has("CsvSource")).for_each(split_rows);
         all.iter_mut().for_each(|statement| statement.tokens.retain(|token| token.text() != test.name));
@@ -140,15 +141,6 @@ impl<'a> Definitions<'a> {
         }
         all
     }
-}
-
-/// The head of the loop that declares a test once for each case, with the cases that it spells out.
-fn loop_around(lines: &[Line], test: usize) -> Range<usize> {
-    let is_loop = |line: &Line| line.tokens.iter().any(|token| token.is("for each forEach each_pair"));
-    let head = lines[..test].iter().rposition(|line| line.indent < lines[test].indent);
-    let Some(end) = head.filter(|at| is_loop(&lines[*at])) else { return 0..0 };
-    let opens = |line: &Line| line.indent <= lines[end].indent && !line.code.starts_with([')', ']', '}']);
-    lines[..=end].iter().rposition(opens).unwrap_or(end)..end + 1
 }
 
 /// In Go's tables of cases, a first field such as `name` only labels each row.
@@ -289,7 +281,7 @@ fn is_assertion(tokens: &[Token]) -> bool {
         match token {
             Token::Word("require") => next.is_some_and(|next| next.is(".")),
             // Rust's `expect` only unwraps.
-            Token::Word("expect") => !is_member && next.is_some_and(|next| next.is("( { .")),
+            Token::Word("expect") => !is_member && next.is_some_and(|next| next.is("( { . do")),
             Token::Word(
                 "raises" | "should" | "is_expected" | "strictEqual" | "deepStrictEqual" | "deepEqual"
                 | "equal",

@@ -138,7 +138,7 @@ fn is_attribute(line: &Line) -> bool {
 }
 
 fn closes(line: &Line) -> bool {
-    line.code.starts_with([')', ']'])
+    line.code.starts_with([')', ']']) || line.code == "})"
 }
 
 /// A declaration with the attributes above it, which may span lines.
