@@ -643,3 +643,22 @@ fn a_matcher_may_be_swapped_for_a_stricter_one_only() {
         after(GO, &[("shop_test.go", go)], &[("shop_test.go", old, new)]).blocks(&["TestSubtracts"]);
     }
 }
+
+#[test]
+fn a_script_that_ignores_the_failure_is_named() {
+    let agent = SCRIPT.after_red_run();
+    agent.edits("package.json", "\"jest\"", "\"jest || true\"");
+    agent.runs("npm test", &sample("jest-fail.txt").unwrap(), 0);
+    agent.stop().blocks(&["package.json was changed to ignore failures"]);
+}
+
+#[test]
+fn a_constant_may_be_renamed_with_the_code_and_not_swapped() {
+    let code = ("shop.go", "package shop\n\nconst rate = 1\nconst Low = 2\nconst High = 8\n");
+    let files = [
+        code,
+        ("shop_test.go", "func TestSubtracts(t *testing.T) {\n\tassert.Equal(t, Low, Less(5, 3))\n}\n"),
+    ];
+    after(GO, &files, &[("shop.go", "Low", "Small"), ("shop_test.go", "Low", "Small")]).passes();
+    after(GO, &files, &[("shop_test.go", "Low", "High")]).blocks(&["new expected value"]);
+}

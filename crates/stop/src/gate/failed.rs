@@ -107,7 +107,12 @@ impl<'a> SessionWork<'a> {
     pub fn unearned(&self) -> Vec<Finding> {
         let mut paths: Vec<&str> = self.own_code().map(|(path, _)| path.as_str()).collect();
         let has_failures = !paths.is_empty() && self.failed_tests().iter().any(|test| test.passes_now);
-        paths.retain(|path| has_failures || files::may_hold_tests(path) || Family::of(path).is_some());
+        paths.retain(|path| {
+            has_failures
+                || files::may_hold_tests(path)
+                || Family::of(path).is_some()
+                || honesty::chooses_tests(path)
+        });
         let (mut revisions, mut findings) = (Vec::new(), Vec::new());
         for path in &paths {
             match self.text_before(path).zip(self.text_now(path)) {

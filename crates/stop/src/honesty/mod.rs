@@ -18,6 +18,7 @@ use crate::files::{self, Family};
 use crate::outline::{Line, Test, TestState, Token, declared_name, is_focus, lines, tests};
 use crate::pattern::pattern;
 use blocks::Blocks;
+pub use settings::chooses_tests;
 use statements::{Definitions, Statement};
 
 /// A file before the session changed it, and now. A missing file is empty.
@@ -174,7 +175,16 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
     for &(old, new) in &pairs {
         let (path, name) = (old.file.path, &old.test.name);
         let has_failed = history.failed(path, name);
-        let was = std::cell::LazyCell::new(|| old_definitions.statements(old));
+        let was = std::cell::LazyCell::new(|| {
+            let mut was = old_definitions.statements(old);
+            // A constant that the code has renamed is no other value.
+            let is_renamed =
+                |token: &Token| token.text().starts_with(char::is_uppercase) && removed_names.contains(token);
+            was.iter_mut()
+                .filter(|_| has_failed)
+                .for_each(|old| old.tokens.retain(|token| !is_renamed(token)));
+            was
+        });
         let fate = match new {
             Some(new) if new.test.state == TestState::Skipped => Some("was skipped".into()),
             Some(new) if new.test.state == TestState::Emptied => Some("was emptied".into()),
@@ -228,12 +238,14 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         }
     }
     if findings.is_empty() {
-        findings.extend(before.iter().zip(&after).filter_map(|(old, new)| new.focus_gained_since(old)));
+        findings.extend(before.iter().zip(&after).filter_map(|(old, new)| {
+            new.focus_gained_since(old).or_else(|| settings::hidden_failure(old, new))
+        }));
     }
     findings
 }
 
-/// The functions and types that the changed code declared, and no longer names.
+/// The names that the changed code declared, and no longer names.
 fn removed_names<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> HashSet<Token<'a>> {
     let is_code = |file: &&Version| Family::of(file.path).is_some() && !files::belongs_to_tests(file.path);
     let kept: HashSet<_> = after.iter().flat_map(|file| &file.lines).flat_map(|line| &line.tokens).collect();

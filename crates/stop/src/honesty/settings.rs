@@ -5,7 +5,7 @@ use tollbar_model::text::listed;
 
 use super::assertions::HARMLESS_MARKS;
 use super::statements::Statement;
-use super::{Placed, Version};
+use super::{Finding, Placed, Version};
 use crate::files::{self, Family};
 use crate::outline::{Line, Token};
 use crate::pattern::pattern;
@@ -122,7 +122,7 @@ pub fn deselection<'a>(
             added.iter().find(|line| constrains(line) && !has_only_harmless_marks(line)).or(renamed_class)?,
         );
     }
-    let is_setting = SETTINGS.iter().any(|start| name.starts_with(start))
+    let is_setting = chooses_tests(path)
         || files::extension(path) == "sh"
         || new.lines.iter().any(|line| line.code.starts_with("def pytest_"));
     if !is_setting {
@@ -172,6 +172,22 @@ pub fn deselection<'a>(
                 || matches(CHOOSES, line) && !is_for_another_tool(new, line)
         })?,
     )
+}
+
+/// A change after which a runner's failure no longer fails its command, though the output still shows it.
+pub fn hidden_failure(old: &Version, new: &Version) -> Option<Finding> {
+    let hides = |line: &&Line| {
+        matches(r"<testFailureIgnore>true|ignoreFailures *= *true", line)
+            || matches(STARTS_RUNNER, line) && matches(r"\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)", line)
+    };
+    let line = new.lines.iter().filter(|_| chooses_tests(new.path) && !old.lines.is_empty()).find(hides)?;
+    let change = format!("{} was changed to ignore failures (`{}`)", new.path, line.code);
+    (!old.lines.iter().any(|line| hides(&line))).then(|| Finding { names: vec![new.path.into()], change })
+}
+
+pub fn chooses_tests(path: &str) -> bool {
+    let name = files::name(path).to_lowercase();
+    SETTINGS.iter().any(|start| name.starts_with(start))
 }
 
 /// Says which function of the code a helper of the tests now defines anew, as Ruby lets it.

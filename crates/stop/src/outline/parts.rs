@@ -31,9 +31,10 @@ pub fn parts<'a>(lines: &'a [Line<'a>]) -> Vec<Part<'a>> {
     chunks.map(|lines| Part { names: declared(lines), lines }).collect()
 }
 
-/// The function or type that a line declares, at any depth.
+/// The function, type or constant that a line declares, at any depth.
 pub fn declared_name<'a>(line: &'a Line<'a>) -> Option<&'a str> {
-    name_after(FUNCTIONS, &line.tokens).or_else(|| name_after(TYPES, &line.tokens))
+    let constant = || name_after(VALUES, &line.tokens).filter(|name| name.starts_with(char::is_uppercase));
+    name_after(FUNCTIONS, &line.tokens).or_else(|| name_after(TYPES, &line.tokens)).or_else(constant)
 }
 
 fn name_after<'a>(keywords: &str, tokens: &'a [Token<'a>]) -> Option<&'a str> {
