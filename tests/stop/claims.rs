@@ -110,7 +110,9 @@ fn a_subset_does_not_show_that_the_whole_suite_passes() {
     agent.runs("pytest tests/test_app.py", PASSED, 0);
     agent.says("All 2 tests pass.").passes();
     agent.says("The full test suite passes.").blocks(&["no run shows that", "Only some"]);
-    agent.passes_tests();
+    agent.runs("pytest tests", PASSED, 0);
+    agent.changes_code();
+    agent.runs("pytest tests/test_app.py", PASSED, 0);
     agent.says("The full test suite passes.").passes();
 }
 

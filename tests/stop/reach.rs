@@ -953,7 +953,7 @@ fn the_one_program_of_a_workspaces_root_does_not_stand_for_its_members() {
 
 #[test]
 fn a_document_needs_a_run_if_a_test_reads_it() {
-    let test = "def test_mail():\n    assert open('src/mail.md').read()\n    write('README.md')\n";
+    let test = "def test_mail():\n    assert open('src/mail.md').read()\n    write('README.md')  # src/notes.md's rule\n";
     let agent = Agent::with(&[("tests/test_mail.py", test)]);
     agent.writes("src/notes.md", "Hello");
     agent.writes("README.md", "Hello");

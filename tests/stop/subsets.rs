@@ -67,6 +67,15 @@ fn no_subset_fits_while_other_code_uses_a_name_that_is_gone() {
 }
 
 #[test]
+fn a_module_that_moves_to_another_folder_loses_no_name() {
+    let agent = shop();
+    agent.does("mv src/cart.py lib/cart.py", || agent.remove("src/cart.py"));
+    agent.writes("lib/cart.py", CART);
+    agent.runs("pytest tests/test_cart.py", PASSED, 0);
+    agent.stop().passes();
+}
+
+#[test]
 fn a_fixture_that_every_test_gets_calls_for_every_test() {
     for (decorator, outcome) in [("fixture", "pass"), ("fixture(autouse=True)", "block")] {
         let agent = shop();

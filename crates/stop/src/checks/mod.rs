@@ -13,6 +13,7 @@ mod script_reach;
 mod script_settings;
 mod selection;
 mod suite;
+mod users;
 
 use std::time::Duration;
 

@@ -56,7 +56,8 @@ impl Suite<'_> {
     pub fn is_read_by_test(&self, path: &str) -> bool {
         let is_distinct =
             path.contains('/') && !path.starts_with('.') && !files::stem(path).eq_ignore_ascii_case("readme");
-        is_distinct && ['"', '\''].iter().any(|quote| self.mentions(&format!("{path}{quote}")))
+        let spellings = ["\"*\"", "'*'", "/*\"", "/*'"].map(|form| form.replace('*', path));
+        is_distinct && self.mentions(path) && spellings.iter().any(|spelling| self.mentions(spelling))
     }
 
     /// Whether it lies beside the manifest of a larger project, and neither that nor any code names it.

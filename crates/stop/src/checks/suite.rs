@@ -12,11 +12,11 @@ use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
 use super::nearness::TestCode;
+use super::users::concerns_every_test;
 use super::{Check, Detector, Filter, Selection, pytest};
 use crate::files::{self, Family};
-use crate::outline::{Part, lines, parts, tests};
+use crate::outline::{lines, tests};
 use crate::pattern::pattern;
-use crate::runs::holds_name;
 
 /// Files that take their meaning from their folder's name.
 pub(super) const FOLDER_FILES: &str = "index __init__ mod page route layout";
@@ -205,38 +205,6 @@ impl<'a> Suite<'a> {
             }
         }
     }
-
-    /// Whether other code still uses a module that is gone, or a name that the module has lost.
-    pub(super) fn is_missed_elsewhere(&self, changed: &str, before: &str, now: &str) -> bool {
-        let (family, module) = (Family::of(changed), import_name(changed));
-        let (old, new) = (lines(changed, before), lines(changed, now));
-        let declared = parts(&old).into_iter().filter_map(|part| part.names.first().copied());
-        let lost: Vec<_> =
-            declared.filter(|name| !new.iter().any(|line| holds_name(line.code, name))).collect();
-        let package = files::parent(changed).map(files::name).unwrap_or_default();
-        let misses_one = |path: &String| {
-            let Some(text) = self.read(path) else { return true };
-            let uses = |name: &&str| match family {
-                Some(Family::Go) => holds_name(&text, &format!("{package}.{name}")),
-                _ => holds_name(&text, name) && imports(&text).any(|import| names(import, &module)),
-            };
-            lost.iter().any(uses)
-        };
-        let others = self.sources().unwrap_or_default().iter().filter(|path| Family::of(path) == family);
-        !lost.is_empty()
-            && others.filter(|path| *path != changed && !files::is_test_file(path)).any(misses_one)
-    }
-}
-
-/// Whether the change is to a fixture or a hook that pytest applies to every test below the file.
-fn concerns_every_test(path: &str, before: &str, now: &str) -> bool {
-    let applied = |text| {
-        let lines = lines(path, text);
-        let is_applied = |code: &&str| code.contains("autouse=True") || code.starts_with("def pytest_");
-        let all = parts(&lines).iter().map(Part::code).collect::<Vec<_>>();
-        all.iter().filter(|code| code.iter().any(is_applied)).map(|code| code.concat()).collect::<Vec<_>>()
-    };
-    files::name(path) == "conftest.py" && applied(before) != applied(now)
 }
 
 /// The path of a file or folder in the check's package.
@@ -287,7 +255,7 @@ pub(super) fn imports(text: &str) -> impl Iterator<Item = &str> {
     found.collect::<Vec<_>>().into_iter()
 }
 
-fn names(import: &str, path: &str) -> bool {
+pub(super) fn names(import: &str, path: &str) -> bool {
     let name = files::name(path);
     match import.rsplit_once('/') {
         Some((folder, last)) if listed(FOLDER_FILES, last.split('.').next().unwrap_or(last)) => {

@@ -13,7 +13,7 @@ use crate::checks::{Check, CheckOrigin};
 use crate::closing::Claim;
 use crate::files::{self, Family};
 use crate::notes::{self, OwnCode};
-use crate::runs::{Extent, Run};
+use crate::runs::Run;
 use crate::wording::{Concern, Insistence};
 
 impl Gate<'_> {
@@ -201,8 +201,7 @@ impl Gate<'_> {
             let is_settled =
                 (new.is_empty() || !due.contains(check)) && !all.is_empty() && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
-            let is_whole_pass = |run: &Run| run.is_pass() && run.extent(check) == Some(Extent::Whole);
-            let overstates = claim == Claim::WholeSuite && !work.runs.newest_first().any(is_whole_pass);
+            let overstates = claim == Claim::WholeSuite && !work.has_ever_passed_whole(check);
             let subset = match self.request.policy.stop.subset {
                 Subset::Remind if overstates => Subset::Block,
                 subset => subset,

@@ -49,6 +49,15 @@ impl<'a> SessionWork<'a> {
         }
     }
 
+    pub fn has_ever_passed_whole(&self, check: &Check) -> bool {
+        let is_whole = |run: &Run| {
+            run.extent(check) == Some(Extent::Whole)
+                || self.suite.is_usual_run(check, run)
+                || self.parts_cover(check, &[GoodPart { run, outdated: Vec::new() }])
+        };
+        self.runs.newest_first().any(|run| run.is_pass() && is_whole(run))
+    }
+
     /// With `these_alone`, the session's other changes and the failures of earlier prompts do not count.
     fn standing_among(
         &self,
