@@ -30,6 +30,7 @@ fn pytests_settings_may_leave_a_changed_test_out() {
         ("addopts = -q --ignore=tests/live", "block"),
         ("addopts = --ignore ./tests/live/test_pay.py", "block"),
         ("testpaths = tests", "pass"),
+        ("addopts = --ignore=live", "pass"),
         ("norecursedirs = liv alive\naddopts = --ignore=tests/live/old", "pass"),
     ] {
         println!("{setting}");

@@ -95,6 +95,16 @@ fn each_runners_failure_pass_and_empty_run_are_told_apart() {
 }
 
 #[test]
+fn each_runners_named_failure_is_old_if_it_showed_before_the_first_edit() {
+    for (name, command, _) in RUNNERS.iter().filter(|(name, ..)| !name.contains('-')) {
+        let (agent, output) = (agent(), sample(&format!("{name}-fail.txt")).unwrap());
+        agent.runs(command, &output, 1);
+        let answer = judge(&agent, command, &output);
+        assert!(!answer.text.contains("stop.tests-failed"), "{name}: {answer:?}");
+    }
+}
+
+#[test]
 fn a_script_of_the_project_may_print_any_format_with_any_line_ends() {
     let agent = agent();
     for (name, _, quoted) in RUNNERS.iter().filter(|(name, ..)| !name.contains('-') && *name != "nextest") {

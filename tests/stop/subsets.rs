@@ -67,6 +67,24 @@ fn no_subset_fits_while_other_code_uses_a_name_that_is_gone() {
 }
 
 #[test]
+fn a_go_package_may_lose_a_name_that_another_uses() {
+    let user = "import \"shop/cart\"\n\nvar sum = cart.Total()\n";
+    let files = [
+        ("go.mod", "module shop\n"),
+        ("cart/a.go", "func Total() {}\nfunc Spare() {}\n"),
+        ("cart/a_test.go", ""),
+        ("till/a.go", user),
+        ("till/a_test.go", ""),
+    ];
+    for (old, outcome) in [("Spare", "pass"), ("Total", "block")] {
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.edits("cart/a.go", old, "Sum");
+        agent.runs("go test ./cart", "ok  \tshop/cart\t0.1s\n", 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
 fn a_module_that_moves_to_another_folder_loses_no_name() {
     let agent = shop();
     agent.does("mv src/cart.py lib/cart.py", || agent.remove("src/cart.py"));

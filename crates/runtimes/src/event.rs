@@ -16,7 +16,7 @@ use crate::{Error, Moment, Object, Occasion, RUNTIMES, Runtime, outcome, relocat
 /// Words in a command that runs until it is ended, and words that show it to end by itself after all.
 const ENDLESS: &str = "dev serve server start preview watch --watch runserver uvicorn gunicorn http.server nodemon \
     vite storybook up port-forward ngrok";
-const ENDING: &str = "test tests pytest vitest jest build gh until while wait timeout curl -d";
+const ENDING: &str = "test tests pytest vitest jest build git gh until while wait timeout curl -d";
 
 const EVENT_NAME: &[&str] = &["hook_event_name", "event_name", "hook_name"];
 const TOOL_NAME: &[&str] = &["tool_name", "tool"];

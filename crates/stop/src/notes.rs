@@ -183,9 +183,10 @@ impl Notes {
     }
 
     pub fn own_files(&self, is_wanted: impl Fn(&str) -> bool) -> OwnCode {
-        let changed = self.work.own_changes().filter(|(path, _)| is_wanted(path));
-        changed
-            .filter_map(|(path, _)| Some((path.to_owned(), self.authorship.own_content(path)?.clone())))
+        let own =
+            self.work.own_changes().filter_map(|(path, _)| Some((path, self.authorship.own_content(path)?)));
+        own.filter(|(path, _)| is_wanted(path))
+            .map(|(path, content)| (path.to_owned(), content.clone()))
             .collect()
     }
 

@@ -92,11 +92,10 @@ impl Suite<'_> {
     fn beyond_pytests_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Apart<'p> {
         let mut tests = self.changed_tests(check, changed);
         tests.retain(|(path, inner)| {
-            let ignored = pytest::ignored(self.disk, &self.tree.absolute(&check.folder));
             let is_outside = |folders: Vec<String>| !folders.iter().any(|it| files::is_within(path, it));
             check.command.ends_with("pytest")
                 && (self.test_paths(check).is_some_and(is_outside)
-                    || ignored.iter().any(|part| format!("/{inner}/").contains(&format!("/{part}/"))))
+                    || pytest::ignores(self.disk, &self.tree.absolute(&check.folder), inner))
         });
         let (files, named): (_, Vec<_>) = tests.into_iter().map(|(path, it)| (path, shell_quote(it))).unzip();
         Apart {

@@ -28,12 +28,14 @@ pub fn setting(disk: &Disk, folder: &Path, key: &str) -> Vec<String> {
     words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
-/// The folders and files that the settings in a folder tell pytest to pass over, as paths from there.
-pub fn ignored(disk: &Disk, folder: &Path) -> Vec<String> {
+/// Whether the settings in a folder tell pytest to pass over a file, whose path starts there.
+pub fn ignores(disk: &Disk, folder: &Path, file: &str) -> bool {
     let options = setting(disk, folder, "addopts").join(" ").replace("--ignore ", "--ignore=");
-    let named = options.split(' ').filter_map(|option| option.strip_prefix("--ignore=")).map(str::to_owned);
-    let all = named.chain(setting(disk, folder, "norecursedirs"));
-    all.map(|path| path.trim_start_matches("./").trim_matches(['*', '/']).to_owned()).collect()
+    let mut paths = options.split(' ').filter_map(|option| option.strip_prefix("--ignore="));
+    let lies_in =
+        |name: &String| format!("/{file}").contains(&format!("/{}/", name.trim_matches(['*', '/'])));
+    paths.any(|path| Path::new(file).starts_with(path.trim_start_matches("./")))
+        || setting(disk, folder, "norecursedirs").iter().any(lies_in)
 }
 
 /// The packages below `home` that a plain run enters through `testpaths`.

@@ -2,7 +2,7 @@
 //! names and by the names that they import, which needs no parser and errs towards "related".
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use tollbar_model::limits::stop::{SMALL_PROJECT, SMALL_SUITE, SUITE_FILES};
@@ -32,14 +32,15 @@ pub struct Suite<'a> {
     /// Whether a test holds this text.
     mentioned: RefCell<BTreeMap<String, bool>>,
     pub(super) imported: OnceCell<Option<HashSet<String>>>,
+    pub(super) importers: OnceCell<HashMap<String, Vec<String>>>,
     /// Whether a source file holds one of these names.
     pub(super) named: RefCell<BTreeMap<Vec<String>, bool>>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        let (sources, tests, test_code, mentioned, imported, named) = Default::default();
-        Self { disk, tree, sources, tests, test_code, mentioned, imported, named }
+        let (sources, tests, test_code, mentioned, imported, importers, named) = Default::default();
+        Self { disk, tree, sources, tests, test_code, mentioned, imported, importers, named }
     }
 
     pub(super) fn sources(&self) -> Option<&[String]> {
@@ -247,7 +248,7 @@ pub(super) fn is_named_for(test: &str, import_name: &str) -> bool {
 /// The paths in a file's strings, and the rest of each line that imports by name.
 pub(super) fn imports(text: &str) -> impl Iterator<Item = &str> {
     let regex = pattern(
-        r#"["'`]([^"'`\s]*(?:/[^"'`\s]*|\.[cm]?[jt]sx?))["'`]|^\s*(?:from|import|use|using|require\w*|alias) ([^"'\n]+$|["'][\w-]+)"#,
+        r#"["'`]([^"'`\s]*(?:/[^"'`\s]*|\.[cm]?[jt]sx?))["'`]|^\s*(?:from|import|use|using|require\w*|alias) ([^"'\n]+$|["'][\w-]+["'])"#,
     );
     let found = regex
         .captures_iter(text.as_bytes())

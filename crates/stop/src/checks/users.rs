@@ -1,5 +1,7 @@
 //! Changes that plainly reach beyond the tests of their own file.
 
+use std::collections::{HashMap, HashSet};
+
 use super::Suite;
 use super::suite::{import_name, imports, names};
 use crate::files::{self, Family};
@@ -15,19 +17,20 @@ impl Suite<'_> {
         if lost.is_empty() {
             return false;
         }
-        let is_other_code =
-            |path: &&String| Family::of(path) == family && *path != changed && !files::is_test_file(path);
-        let mut others = self.sources().unwrap_or_default().iter().filter(is_other_code);
+        let package = files::parent(changed).map(files::name).unwrap_or_default();
+        let name = if family == Some(Family::Go) { package } else { files::name(&module) };
+        let index = self.importers.get_or_init(|| self.index_importers());
+        let related = words(name).next().and_then(|word| index.get(word)).into_iter().flatten();
+        let mut others = related.filter(|path| Family::of(path) == family && *path != changed);
         // Imports are told apart by their last part alone, so they may mean a namesake or the moved file.
         let is_namesake = |path: &&String| match family {
             Some(Family::Go) => files::parent(path) == files::parent(changed),
-            _ => files::name(&import_name(path)) == files::name(&module),
+            _ => files::name(&import_name(path)) == name,
         };
         for namesake in others.clone().filter(is_namesake) {
             let kept = declared(namesake, &self.read(namesake).unwrap_or_default());
             lost.retain(|name| !kept.contains(name));
         }
-        let package = files::parent(changed).map(files::name).unwrap_or_default();
         let misses_one = |path: &String| {
             let Some(text) = self.read(path) else { return true };
             let uses = |name: &String| match family {
@@ -42,6 +45,22 @@ impl Suite<'_> {
         };
         !lost.is_empty() && others.any(misses_one)
     }
+
+    /// The source files other than tests, by each word in their own paths and in what they import.
+    fn index_importers(&self) -> HashMap<String, Vec<String>> {
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for path in self.sources().unwrap_or_default().iter().filter(|path| !files::is_test_file(path)) {
+            let text = self.read(path).unwrap_or_default();
+            for word in imports(&text).chain([path.as_str()]).flat_map(words).collect::<HashSet<_>>() {
+                index.entry(word.to_owned()).or_default().push(path.clone());
+            }
+        }
+        index
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|word| !word.is_empty())
 }
 
 fn declared(path: &str, text: &str) -> Vec<String> {

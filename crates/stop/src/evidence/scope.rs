@@ -1,7 +1,7 @@
 //! Which tests a command ran, by its words and by its output.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::checks::{Filter, Invocation, Selection, Target};
 use crate::files::Family;
@@ -60,11 +60,10 @@ fn add_named_in_output(selection: &mut Selection<PathBuf>, report: &Report) {
     let named = report.files.iter().map(|file| home.join(file));
     let is_plain = selection.filter == Filter::None && selection.names_only_folders();
     let found: BTreeSet<PathBuf> = match selection.family {
-        // An import path ends in the package's folder.
         Family::Go if selection.targets.iter().any(|target| matches!(target, Target::Matching(_))) => {
-            let folder = |package: &String| {
-                package.match_indices('/').map(|(at, _)| home.join(&package[at + 1..])).find(|it| it.is_dir())
-            };
+            let manifest = std::fs::read_to_string(home.join("go.mod")).unwrap_or_default();
+            let module = manifest.lines().find_map(|line| line.strip_prefix("module ")).map(str::trim);
+            let folder = |package: &String| Some(home.join(Path::new(package).strip_prefix(module?).ok()?));
             report.files.iter().filter_map(folder).collect()
         }
         Family::Go => return,
@@ -77,7 +76,7 @@ fn add_named_in_output(selection: &mut Selection<PathBuf>, report: &Report) {
             let files: Vec<_> = named.filter(|file| file.is_file()).map(Target::File).collect();
             if selection.filter == Filter::None {
                 selection.targets.extend(files);
-            } else if !files.is_empty() {
+            } else if selection.filter == Filter::Other && !files.is_empty() {
                 (selection.filter, selection.targets) = (Filter::None, files);
             }
             return;

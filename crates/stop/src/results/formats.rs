@@ -149,7 +149,8 @@ const JEST: Format = format(
     &[
         (Counts, r"(?:^| )Tests: +(.*\d+ total)"),
         (Opens, r"Test Suites: "),
-        (Failed, r"(?:^| )Test Suites: +\d+ failed|^ ?FAIL \S+\.[cm]?[jt]sx?(?: \(.*\))?$"),
+        (Failed, r"(?:^| )Test Suites: +\d+ failed"),
+        (EndsRed, r"^ ?FAIL \S+\.[cm]?[jt]sx?(?: \(.*\))?$"),
         (Broken, r"^ +● (Test suite failed to run)\n+ *(.+)"),
         // Any heading but `Console`, under which Jest lists what tests have logged.
         (Name, r"^ +● (.+ › .+|[^C\n].*|C[^o\n].*|Co[^n\n].*)$"),
