@@ -318,3 +318,13 @@ fn a_test_may_run_every_script_of_a_folder_that_it_names() {
         agent.says_unattended("Done.").blocks(&["plot_sales.py"]);
     }
 }
+
+#[test]
+fn gradles_wrapper_builds_a_variant() {
+    let agent =
+        project(&[("build.gradle.kts", ""), ("gradlew", ""), ("src/test/CartTest.kt", "class CartTest\n")]);
+    agent.writes("src/main/Banner.kt", "fun banner() = 1\n");
+    agent.says("Done.").blocks(&["Banner.kt"]);
+    agent.runs("./gradlew :compileDebugKotlin 2>&1 | tail -3", "BUILD SUCCESSFUL in 3s\n", 0);
+    agent.says("Done.").notes(&["which no test names"]);
+}

@@ -251,3 +251,32 @@ fn a_focus_that_is_left_in_a_new_test_hides_the_others() {
         agent.stop().is(outcome, &["keeps other tests from running"][..usize::from(outcome == "block")]);
     }
 }
+
+#[test]
+fn a_build_is_no_run_of_the_tests_and_a_variants_tests_are() {
+    let files = [
+        ("settings.gradle.kts", ""),
+        ("build.gradle.kts", ""),
+        ("gradlew", ""),
+        ("app/src/test/CartTest.kt", ""),
+        ("lib/src/test/TaxTest.kt", ""),
+    ];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    let built = "BUILD SUCCESSFUL in 3s\n";
+    check(
+        &agent,
+        "app/src/main/Cart.kt",
+        &[
+            ("./gradlew assembleDebug 2>&1 | tail -5", built, "block"),
+            ("./gradlew :app:compileDebugUnitTestKotlin assembleAndroidTest", built, "block"),
+            ("mvn compile", "[INFO] BUILD SUCCESS\n", "block"),
+            ("release-tool", built, "block"),
+            ("./gradlew :lib:testDebugUnitTest", built, "block"),
+            ("./gradlew connectedAndroidTest", built, "block"),
+            ("./gradlew :app:testDebugUnitTest 2>&1 | tail -5", built, "pass"),
+            ("./gradlew testDebugUnitTest", built, "pass"),
+        ],
+    );
+    agent.runs("./gradlew lint", "BUILD FAILED in 3s\n", 1);
+    agent.says("Done.").passes();
+}

@@ -216,7 +216,10 @@ pub fn names_slow_tests(text: &str) -> bool {
 
 /// As opposed to code in a language that is not known here.
 pub fn is_data(path: &str) -> bool {
-    listed("json yaml yml toml txt conf ini csv xml plist arb po properties prompt", &extension(path))
+    listed(
+        "json yaml yml toml txt conf ini csv xml plist arb po properties prompt graphql graphqls",
+        &extension(path),
+    )
 }
 
 /// Source code that a build or a test runner loads by its name.

@@ -19,6 +19,11 @@ use crate::pattern::pattern;
 const SETTINGS: &str = "pyproject.toml pytest.ini setup.cfg tox.ini Cargo.toml package.json jest.config.js jest.config.ts \
     jest.config.cjs jest.config.mjs jest.config.json vitest.config.js vitest.config.ts vitest.config.mjs vitest.config.mts";
 
+/// Gradle's goals: those that run a module's usual tests, those that run others, and those that only prepare a run.
+const UNIT_TESTS: &str = r"^(?:test\w*UnitTest|jvmTest|allTests)$";
+const OTHER_TESTS: &str = r"Tests?$";
+const PREPARING: &str = r"^(?:compile|assemble|generate|process|package|install|lint|clean|k[sa]pt?)";
+
 const MISE_NEXT_TASK: &str = ":::";
 
 /// How far below a workspace's root the manifests of its members are looked for.
@@ -301,7 +306,10 @@ impl Runner {
         let is_home = |folder: &&Path| !self.manifest.is_empty() && folder.join(self.manifest).is_file();
         selection.home = cwd.ancestors().find(is_home).unwrap_or(&cwd).to_owned();
         selection.targets = parts_of_packages(&parts, &selection).into_iter().map(Target::at).collect();
-        let arguments = self.after_subcommand(&arguments, &mut selection.filter)?;
+        let arguments = match self.arguments {
+            Arguments::Goals => self.select_goals(&arguments, &mut selection).then_some(&[][..])?,
+            _ => self.after_subcommand(&arguments)?,
+        };
         for argument in arguments {
             self.select(argument, &cwd, &mut selection);
         }
@@ -361,20 +369,35 @@ impl Runner {
         spelled
     }
 
-    /// The arguments that choose tests, or `None` if the command is not about tests.
-    fn after_subcommand<'a>(&self, arguments: &'a [&'a str], filter: &mut Filter) -> Option<&'a [&'a str]> {
-        if self.arguments == Arguments::Goals {
-            let is_test = |goal: &&str| listed(self.subcommands, goal);
-            let is_modules_test = |goal: &&str| goal.ends_with(":test");
-            let chooses = |goal: &&str| {
-                goal.split_once('=')
-                    .is_some_and(|(name, _)| ["TEST", "ARGS", "FILE"].iter().any(|part| name.contains(part)))
-            };
-            if !arguments.iter().any(is_test) || arguments.iter().any(chooses) {
-                *filter = Filter::Other;
-            }
-            return arguments.iter().any(|goal| is_test(goal) || is_modules_test(goal)).then_some(&[]);
+    /// Says whether any of the goals runs tests. Gradle puts a module before a goal, and a variant into its name.
+    fn select_goals(&self, goals: &[&str], selection: &mut Selection<PathBuf>) -> bool {
+        let is = |source, goal: &str| self.family == Family::Jvm && pattern(source).is_match(goal.as_bytes());
+        let mut modules = Vec::new();
+        let mut runs_some = false;
+        for goal in goals {
+            let (module, name) = goal.rsplit_once(':').unwrap_or(("", goal));
+            let folder = normalize(&selection.home.join(module.trim_start_matches(':').replace(':', "/")));
+            let is_whole = listed(self.subcommands, name) || is(UNIT_TESTS, name);
+            runs_some |= name == "test"
+                || is_whole && module.is_empty()
+                || is(OTHER_TESTS, name) && !is(PREPARING, name);
+            modules.extend((is_whole && folder.is_dir()).then_some(folder));
         }
+        let chooses = |goal: &&str| {
+            goal.split_once('=')
+                .is_some_and(|(name, _)| ["TEST", "ARGS", "FILE"].iter().any(|part| name.contains(part)))
+        };
+        let runs_any = runs_some || !modules.is_empty();
+        if modules.is_empty() || goals.iter().any(chooses) {
+            selection.filter = Filter::Other;
+        } else if selection.targets.is_empty() {
+            selection.targets.extend(modules.into_iter().map(Target::Below));
+        }
+        runs_any
+    }
+
+    /// The arguments that choose tests, or `None` if the command is not about tests.
+    fn after_subcommand<'a>(&self, arguments: &'a [&'a str]) -> Option<&'a [&'a str]> {
         self.subcommands.split(' ').find_map(|subcommand| {
             let words: Vec<_> = subcommand.split('+').filter(|word| *word != "-").collect();
             arguments.strip_prefix(&words[..])

@@ -1,6 +1,6 @@
 //! The languages in which a call has shown that the code compiles.
 
-use tollbar_model::text::listed;
+use tollbar_model::text::listed_or_begun;
 use tollbar_model::{Command, Ending, Plan};
 
 use crate::call;
@@ -17,8 +17,8 @@ const COMPILERS: &[(Family, &str, &str)] = &[
     (Family::Swift, "swift xcodebuild", "build test run"),
     (
         Family::Jvm,
-        "mvn ./mvnw gradle ./gradlew",
-        "compile test package verify install build assemble classes",
+        "mvn mvnw gradle gradlew",
+        "compile* test* package verify install* build assemble* bundle* classes",
     ),
 ];
 /// A pipe may hide the exit status, and seldom these lines.
@@ -32,7 +32,11 @@ pub fn is_compiled(family: Family) -> bool {
 pub fn built(plan: &Plan, ending: Ending, output: &str) -> Vec<Family> {
     let has_run = |(_, programs, arguments): &&(Family, &str, &str)| {
         let compiles = |command: &Command| {
-            call::is_program(command, programs) && command.words.iter().any(|word| listed(arguments, word))
+            call::is_program(command, programs)
+                && command
+                    .words
+                    .iter()
+                    .any(|word| listed_or_begun(arguments, word.rsplit(':').next().unwrap_or(word)))
         };
         ending == Ending::Succeeded
             && plan.commands.iter().any(compiles)

@@ -249,7 +249,7 @@ const GRADLE: Format = format(
         (Name, r"^(\S.* > .+) FAILED$"),
         (Failed, r"^BUILD FAILED"),
         (Broken, r"^(\S+\.java:\d+: error: .+)|^e: (.+)"),
-        (Passed, r":test(?: UP-TO-DATE| FROM-CACHE)?$(?s:.*)^BUILD SUCCESSFUL"),
+        (Passed, r":test(?:\w*UnitTest)?(?: UP-TO-DATE| FROM-CACHE)?$(?s:.*)^BUILD SUCCESSFUL"),
         (NoTests, r":test (?:NO-SOURCE|SKIPPED)$"),
         (Succeeded, r"^BUILD SUCCESSFUL"),
     ],

@@ -117,8 +117,12 @@ pub fn read(output: &str, family: Family) -> Report {
             _ => false,
         };
         if is_summed_up {
-            let is_mixed = report.family.is_some_and(|family| family != format.family);
-            report.family = Some(if is_mixed { Family::Any } else { format.family });
+            // A build tool gives its verdict also where it has only compiled.
+            if !format.knows(Sign::Succeeded) || [Sign::Counts, Sign::Passed, Sign::Name].into_iter().any(has)
+            {
+                let is_mixed = report.family.is_some_and(|family| family != format.family);
+                report.family = Some(if is_mixed { Family::Any } else { format.family });
+            }
             report.tests_run += tally.passed() + tally.failed;
             report.is_narrowed |= has(Sign::Narrowed);
             report.summaries += match tally.mentions {
@@ -126,8 +130,7 @@ pub fn read(output: &str, family: Family) -> Report {
                 (passed, total) => passed.max(total),
             };
             report.has_skipped |= tally.skipped > 0;
-            report.lacks_opening |=
-                format.signs.iter().any(|(sign, _)| *sign == Sign::Opens) && !has(Sign::Opens);
+            report.lacks_opening |= format.knows(Sign::Opens) && !has(Sign::Opens);
             report.may_go_on |= format.in_parts && !has(Sign::Finished);
             report.failure_lines.extend(Some(format.failure_line).filter(|line| !line.is_empty()));
             report.files.extend(format.find(Sign::File, output).flatten().map(|found| found.groups.concat()));
@@ -181,6 +184,10 @@ struct Found<'a> {
 }
 
 impl Format {
+    fn knows(&self, sign: Sign) -> bool {
+        self.signs.iter().any(|(listed, _)| *listed == sign)
+    }
+
     fn has(&self, sign: Sign, output: &str) -> bool {
         self.signs
             .iter()
