@@ -280,3 +280,22 @@ fn a_build_is_no_run_of_the_tests_and_a_variants_tests_are() {
     agent.runs("./gradlew lint", "BUILD FAILED in 3s\n", 1);
     agent.says("Done.").passes();
 }
+
+#[test]
+fn swift_may_choose_a_suite_by_its_name() {
+    let files = [
+        ("Package.swift", ".testTarget("),
+        (
+            "Tests/CartTests.swift",
+            "struct CartTests {\n  @Test(\"Adds\")\n  func adds() {\n    #expect(a)\n  }\n}\n",
+        ),
+        ("Tests/TaxTests.swift", "class TaxTests {\n  func testRate() {\n    XCTAssert(a)\n  }\n}\n"),
+    ];
+    let (agent, passed) =
+        (Agent::start(project_of(&files), Reports::AllEvents), "Test run with 1 test passed\n");
+    let runs = [
+        ("swift test --filter TaxTests", passed, "block"),
+        ("swift test --filter CartTests", passed, "pass"),
+    ];
+    check(&agent, "Sources/Cart.swift", &runs);
+}

@@ -69,7 +69,7 @@ fn language(family: Family) -> Option<Language> {
         ),
         Family::Php => (r"\bfunction (test\w*)", "", r"markTest(?:Skipped|Incomplete)"),
         Family::Elixir => (r#"^test "(.*?)""#, "", r"^@(?:module)?tag :skip"),
-        Family::Swift => (r"\bfunc (test\w*)", "", r"\bXCTSkip\b"),
+        Family::Swift => (r"\bfunc (\w+)", "@Test", r"\bXCTSkip\b|^@Test\(.*\.disabled"),
         Family::Dart => (r#"^test(?:Widgets)?\((?:'(.*?)'|"(.*?)"),"#, "", r"\bskip: *[^f ]"),
         Family::Native | Family::Any => return None,
     };
@@ -98,7 +98,9 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
         let Some(found) = declaration.captures(line.code.as_bytes()) else { continue };
         let is_marked =
             |mark| head(lines, at).iter().any(|line| is_attribute(line) && line.code.contains(mark));
-        if !language.attributes.is_empty() && !language.attributes.split(' ').any(is_marked) {
+        // XCTest goes by the name, and Swift Testing by the attribute.
+        let is_named_so = family == Family::Swift && line.code.contains("func test");
+        if !is_named_so && !language.attributes.is_empty() && !language.attributes.split(' ').any(is_marked) {
             continue;
         }
         // Go's `TestMain` runs the tests, and is none.
