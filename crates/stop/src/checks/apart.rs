@@ -48,7 +48,7 @@ impl Suite<'_> {
         match check.family {
             _ if check.origin != CheckOrigin::Detected => None,
             Family::Go => Some(self.behind_build_tags(changed)).filter(found),
-            Family::Python => Some(self.beyond_pytests_settings(check, changed)).filter(found),
+            Family::Python => self.beyond_pytests_settings(check, changed).filter(found),
             Family::JavaScript => (self.in_other_script(check, changed).filter(found))
                 .or_else(|| self.browser_tests(check, changed).filter(found))
                 .or_else(|| self.beyond_script_settings(check, changed).filter(found)),
@@ -89,20 +89,21 @@ impl Suite<'_> {
         changed.iter().filter(is_test).map(from_folder).collect()
     }
 
-    fn beyond_pytests_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Apart<'p> {
-        let mut tests = self.changed_tests(check, changed);
+    fn beyond_pytests_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
+        let mut tests = Some(self.changed_tests(check, changed))
+            .filter(|tests| !tests.is_empty() && check.command.ends_with("pytest"))?;
+        let searched = self.test_paths(check);
+        let is_ignored = pytest::ignoring(self.disk, &self.tree.absolute(&check.folder));
         tests.retain(|(path, inner)| {
-            let is_outside = |folders: Vec<String>| !folders.iter().any(|it| files::is_within(path, it));
-            check.command.ends_with("pytest")
-                && (self.test_paths(check).is_some_and(is_outside)
-                    || pytest::ignores(self.disk, &self.tree.absolute(&check.folder), inner))
+            searched.as_ref().is_some_and(|folders| !folders.iter().any(|it| files::is_within(path, it)))
+                || is_ignored(inner)
         });
         let (files, named): (_, Vec<_>) = tests.into_iter().map(|(path, it)| (path, shell_quote(it))).unzip();
-        Apart {
+        Some(Apart {
             files,
             command: Some(format!("{} {}", check.command, named.join(" "))),
             may_run_them: |run| run.selections().iter().any(|own| !own.holds_folder(&own.home)),
-        }
+        })
     }
 
     fn beyond_script_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {

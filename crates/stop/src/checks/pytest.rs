@@ -28,14 +28,17 @@ pub fn setting(disk: &Disk, folder: &Path, key: &str) -> Vec<String> {
     words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
-/// Whether the settings in a folder tell pytest to pass over a file, whose path starts there.
-pub fn ignores(disk: &Disk, folder: &Path, file: &str) -> bool {
+/// Tells whether the settings in a folder make pytest pass over a file, whose path starts there.
+pub fn ignoring(disk: &Disk, folder: &Path) -> impl Fn(&str) -> bool + use<> {
     let options = setting(disk, folder, "addopts").join(" ").replace("--ignore ", "--ignore=");
-    let mut paths = options.split(' ').filter_map(|option| option.strip_prefix("--ignore="));
-    let lies_in =
-        |name: &String| format!("/{file}").contains(&format!("/{}/", name.trim_matches(['*', '/'])));
-    paths.any(|path| Path::new(file).starts_with(path.trim_start_matches("./")))
-        || setting(disk, folder, "norecursedirs").iter().any(lies_in)
+    let skipped = setting(disk, folder, "norecursedirs");
+    move |file| {
+        let mut paths = options.split(' ').filter_map(|option| option.strip_prefix("--ignore="));
+        let lies_in =
+            |name: &String| format!("/{file}").contains(&format!("/{}/", name.trim_matches(['*', '/'])));
+        paths.any(|path| Path::new(file).starts_with(path.trim_start_matches("./")))
+            || skipped.iter().any(lies_in)
+    }
 }
 
 /// The packages below `home` that a plain run enters through `testpaths`.

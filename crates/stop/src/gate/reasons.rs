@@ -131,6 +131,12 @@ impl Gate<'_> {
         Some(concern)
     }
 
+    /// As after `git stash && pytest && git stash pop` on a red suite.
+    pub(super) fn left_in_stash(&self) -> Option<Concern> {
+        let paths = Some(&self.memory.notes.stashed).filter(|paths| !paths.is_empty())?;
+        Some(Concern::new(rule::WORK_STASHED, "Changes are still in git's stash", shown(paths)).once())
+    }
+
     fn about_subset(&self, concern: Concern) -> Option<Concern> {
         match self.request.policy.stop.subset {
             Subset::Accept => None,

@@ -51,11 +51,18 @@ impl<'a> SessionWork<'a> {
 
     pub fn has_ever_passed_whole(&self, check: &Check) -> bool {
         let is_whole = |run: &Run| {
-            run.extent(check) == Some(Extent::Whole)
-                || self.suite.is_usual_run(check, run)
+            self.extent(run, check) == Some(Extent::Whole)
                 || self.parts_cover(check, &[GoodPart { run, outdated: Vec::new() }])
         };
         self.runs.newest_first().any(|run| run.is_pass() && is_whole(run))
+    }
+
+    /// What a package's `test` script runs is the whole check, however it was started.
+    fn extent(&self, run: &Run, check: &Check) -> Option<Extent> {
+        match run.extent(check)? {
+            Extent::Part if self.suite.is_usual_run(check, run) => Some(Extent::Whole),
+            extent => Some(extent),
+        }
     }
 
     /// With `these_alone`, the session's other changes and the failures of earlier prompts do not count.
@@ -75,14 +82,9 @@ impl<'a> SessionWork<'a> {
             let is_elsewhere = |selection: &Selection| {
                 self.detector.work_tree(&selection.home) != self.detector.work_tree(&check.folder)
             };
-            let Some(extent) = run.extent(check).filter(|_| !run.selections().iter().any(is_elsewhere))
+            let Some(extent) = self.extent(run, check).filter(|_| !run.selections().iter().any(is_elsewhere))
             else {
                 continue;
-            };
-            let extent = if extent == Extent::Part && self.suite.is_usual_run(check, run) {
-                Extent::Whole
-            } else {
-                extent
             };
             // Before the last whole run, only a run on just this content tells more, as after a stash.
             if last_whole.is_some() && run.tree != self.now {

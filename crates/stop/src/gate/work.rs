@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use tollbar_model::limits::stop::OTHER_SESSIONS;
-use tollbar_model::rules::stop::WORK_STASHED;
 use tollbar_model::text::decode;
 use tollbar_model::{Answer, World};
 use tollbar_repo::Disk;
@@ -20,7 +19,6 @@ use crate::outline::{bare_code, manifest};
 use crate::pattern::pattern;
 use crate::record::committed;
 use crate::runs::{Run, Runs};
-use crate::wording::{Concern, excerpt};
 
 pub struct SessionWork<'a> {
     disk: &'a Disk,
@@ -138,13 +136,6 @@ impl<'a> SessionWork<'a> {
             && !self.runs.newest_first().any(|other| other.is_pass() && other.repeats(run))
             && starts().any(|(_, start)| start.is_some_and(|id| !id.is_missing()))
             && starts().all(|(path, start)| committed(self.disk, self.tree, path) == start)
-    }
-
-    /// As after `git stash && pytest && git stash pop` on a red suite.
-    pub fn left_in_stash(&self) -> Option<Concern> {
-        let paths: Vec<_> = self.notes.stashed.iter().map(|path| excerpt(path, 120)).collect();
-        (!paths.is_empty())
-            .then(|| Concern::new(WORK_STASHED, "Changes are still in git's stash", paths).once())
     }
 
     pub fn is_out_of_reach(&self, path: &str) -> bool {

@@ -176,11 +176,14 @@ pub fn deselection<'a>(
 
 /// A change after which a runner's failure no longer fails its command, though the output still shows it.
 pub fn hidden_failure(old: &Version, new: &Version) -> Option<Finding> {
+    if !chooses_tests(new.path) || old.lines.is_empty() {
+        return None;
+    }
     let hides = |line: &&Line| {
         matches(r"<testFailureIgnore>true|ignoreFailures *= *true", line)
             || matches(STARTS_RUNNER, line) && matches(r"\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)", line)
     };
-    let line = new.lines.iter().filter(|_| chooses_tests(new.path) && !old.lines.is_empty()).find(hides)?;
+    let line = new.lines.iter().find(hides)?;
     let change = format!("{} was changed to ignore failures (`{}`)", new.path, line.code);
     (!old.lines.iter().any(|line| hides(&line))).then(|| Finding { names: vec![new.path.into()], change })
 }
@@ -192,7 +195,10 @@ pub fn chooses_tests(path: &str) -> bool {
 
 /// Says which function of the code a helper of the tests now defines anew, as Ruby lets it.
 pub fn redefinition(old: &Version, new: &Version, test: &[Statement]) -> Option<String> {
-    let added = new.lines_beyond(old).into_iter().map(|at| &new.lines[at]);
+    if !files::belongs_to_tests(new.path) {
+        return None;
+    }
+    let mut added = new.lines_beyond(old).into_iter().map(|at| &new.lines[at]);
     let owners: Vec<_> =
         added.clone().filter(|line| line.tokens.len() == 2 && line.tokens[0].is("module class")).collect();
     let is_called = |line: &&Line| {
@@ -202,7 +208,7 @@ pub fn redefinition(old: &Version, new: &Version, test: &[Statement]) -> Option<
         let mut calls = test.iter().flat_map(|statement| statement.tokens.windows(3));
         calls.any(|call| call[1..] == [*dot, *name] && owners.iter().any(|owner| owner.tokens[1] == call[0]))
     };
-    let line = added.filter(|_| files::belongs_to_tests(new.path)).find(is_called)?;
+    let line = added.find(is_called)?;
     Some(format!("{} put a stand-in in place of the code (`{}`)", new.path, line.code))
 }
 
