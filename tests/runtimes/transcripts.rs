@@ -10,7 +10,7 @@ fn read(text: &str) -> (Vec<String>, u64) {
     let (mut entries, mut total) = (Vec::new(), 0);
     for entry in Transcript::new(text.as_bytes()) {
         match entry {
-            TranscriptEntry::Prompt => entries.push("Prompt".into()),
+            TranscriptEntry::Prompt(_) => entries.push("Prompt".into()),
             TranscriptEntry::Tokens(tokens) => total += tokens,
             TranscriptEntry::Call { call, result: None, .. } => {
                 entries.push(format!("{} => none", crate::describe(&call)))

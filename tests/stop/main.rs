@@ -20,3 +20,4 @@ mod running;
 mod status;
 mod subsets;
 mod unearned;
+mod wishes;

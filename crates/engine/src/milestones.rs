@@ -4,6 +4,7 @@ use tollbar_model::rules::error;
 use tollbar_model::{EventKind, Verdict, text};
 use tollbar_session::Result;
 use tollbar_session::calls::Milestone;
+use tollbar_stop::Wishes;
 use tollbar_store::{approvals, leases};
 
 use crate::context::Context;
@@ -58,7 +59,12 @@ fn enter(context: &Context) -> Result<Vec<String>> {
             Milestone::Prompt => "UserPromptSubmit",
             _ => "SessionEnd",
         };
-        live::milestone(context, &session.journal, name);
+        let wishes = match &context.event.kind {
+            EventKind::Prompt(text) => Wishes::of(text),
+            _ => Wishes::default(),
+        };
+        wishes.record(&session.journal);
+        live::milestone(context, &session.journal, name, wishes.as_prompt());
     }
     let mut warnings = Vec::new();
     match &context.event.kind {

@@ -180,7 +180,7 @@ pub struct StopRequest {
 #[derive(Debug, Clone)]
 #[expect(clippy::large_enum_variant, reason = "entries are streamed, and most are calls")]
 pub enum TranscriptEntry {
-    Prompt,
+    Prompt(String),
     /// A call with its result, or with none if it was denied or has not ended.
     Call {
         cwd: Option<PathBuf>,

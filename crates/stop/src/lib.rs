@@ -25,6 +25,7 @@ mod review;
 mod runs;
 mod status;
 mod transcript;
+mod wishes;
 mod wording;
 
 use tollbar_session::call;
@@ -37,6 +38,7 @@ pub use on_stop::{Options, Stop, Stopped, on_stop};
 pub use record::Observed;
 pub use review::{Reviewed, review};
 pub use status::{Status, status};
+pub use wishes::Wishes;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -59,6 +61,7 @@ pub fn test_command(root: &std::path::Path) -> Option<String> {
 pub fn read_in_every_format(text: &str) {
     results::read(&results::clean(text), files::Family::Any);
     outline::items(text);
+    Wishes::of(text);
     closing::ClosingMessage::new(Some(text)).claim();
     let (before, after) = text.split_at(text.floor_char_boundary(text.len() / 2));
     let paths =

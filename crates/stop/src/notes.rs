@@ -22,6 +22,7 @@ use crate::files::{self, Family};
 use crate::ledger::{Ledger, Transition};
 use crate::outline;
 use crate::runs::{Run, Runs};
+use crate::wishes::Wishes;
 use crate::wording::excerpt;
 
 pub struct Memory {
@@ -65,6 +66,8 @@ pub struct Notes {
     pub ledger: Ledger,
     /// The open items of the runtime's own task list.
     pub tasks: Vec<Task>,
+    #[serde(default)]
+    pub wishes: Wishes,
     pub turn: Turn,
     /// The session's code as the gate had last judged it before the latest prompt.
     pub settled: OwnCode,
@@ -118,6 +121,8 @@ impl Summary for Notes {
         } else if let Some(ran) = line.get() {
             (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
             self.add_run(ran);
+        } else if let Some(Wishes(wishes)) = line.get() {
+            self.wishes.0.extend(wishes);
         } else if let Some(Built(families)) = line.get() {
             self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));
         } else if let Some(FailedWithoutChanges(names)) = line.get() {
@@ -161,6 +166,7 @@ impl Summary for Notes {
 impl Notes {
     pub fn begin_turn(&mut self, number: u64) {
         let next = Turn { number, began_with_answer: self.turn.has_asked, ..Turn::default() };
+        self.wishes.begin_turn(next.began_with_answer);
         let ended = std::mem::replace(&mut self.turn, next);
         self.raised.extend(ended.raised);
         if let Some(judged) = ended.judged {
@@ -200,6 +206,9 @@ impl Notes {
         let is_on_old_build = run.is_pass() && run.command.starts_with("ctest");
         let unbuilt = self.changed_at.keys().filter(|path| is_on_old_build && !self.is_built(path));
         by_others.chain(&doubted).chain(unbuilt).for_each(|path| run.tree.doubt(path));
+        if !run.by_gate {
+            self.wishes.note_run();
+        }
         let untouched = !run.by_gate && self.own_code().is_empty();
         self.runs.add(run, untouched);
     }

@@ -19,6 +19,7 @@ use crate::evidence::{self, Aside, Recognizer, ShellCall};
 use crate::files;
 use crate::notes::{self, Memory, Notes};
 use crate::runs::{Place, Run};
+use crate::wishes::Wishes;
 
 /// How far a disk's clock may lag behind a transcript's.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
@@ -62,7 +63,11 @@ impl History {
         };
         for entry in entries {
             match entry {
-                TranscriptEntry::Prompt => history.prompts += 1,
+                TranscriptEntry::Prompt(text) => {
+                    history.prompts += 1;
+                    history.notes.wishes.begin_turn(false);
+                    history.notes.wishes.0.extend(Wishes::of(&text).0);
+                }
                 TranscriptEntry::Call { cwd, at, call: tool, result: Some(result) } => {
                     let plan = tollbar_programs::plan(&tool, cwd.as_deref().unwrap_or(root), disk);
                     let call = Call::new(&tool, &plan);
@@ -147,6 +152,7 @@ impl History {
             }
             if let Some(run) = run {
                 let place = Some(Place { number: self.number, time: at });
+                self.notes.wishes.note_run();
                 self.notes.runs.add(Run { place, ..run }, !self.has_edited);
             }
         }
@@ -225,6 +231,7 @@ impl History {
         memory.notes.runs.keep_only_own_passes();
         self.notes.runs.all_mut().splice(0..0, std::mem::take(memory.notes.runs.all_mut()));
         (memory.notes.runs, memory.notes.tasks) = (self.notes.runs, self.notes.tasks);
+        memory.notes.wishes = self.notes.wishes;
         let edited = edited.into_iter().filter(|path| last_edit(path) > self.last_checkout);
         Ok((memory, edited.map(str::to_owned).collect()))
     }

@@ -139,9 +139,11 @@ pub fn after_call(
     append(context, journal, line);
 }
 
-/// A prompt's text is the person's own, and no verdict rests on it.
-pub fn milestone(context: &Context, journal: &Journal, name: &str) {
-    append(context, journal, line(context, name));
+/// A prompt's text is the person's own. `gist` stands in for what the gate has read in it.
+pub fn milestone(context: &Context, journal: &Journal, name: &str, gist: String) {
+    let mut line = line(context, name);
+    line.extend((!gist.is_empty()).then(|| ("prompt".into(), gist.into())));
+    append(context, journal, line);
 }
 
 pub fn stop(context: &Context, journal: &Journal, request: &StopRequest, judgement: &Judgement) {

@@ -167,9 +167,9 @@ fn read_transcript_line(line: Object) -> Vec<Record> {
     if line["type"] == "user"
         && !has_results
         && !is_own
-        && matches!(prompt(&output_of(&content)), EventKind::Prompt(_))
+        && let EventKind::Prompt(text) = prompt(&output_of(&content))
     {
-        records.push(Record::Prompt);
+        records.push(Record::Prompt(text));
     }
     if let Some(usage) = line["message"]["usage"].as_object() {
         let kinds =

@@ -122,8 +122,10 @@ fn read_transcript_line(mut line: Object) -> Vec<Record> {
             return [Record::Folder(text(&payload["cwd"]).into())].into_iter().chain(branch).collect();
         }
         ("event_msg", "task_complete") => Record::Message(text(&payload["last_agent_message"])),
-        ("event_msg", "user_message") => Record::Prompt,
-        ("event_msg", "item_completed") if payload["item"]["type"] == "UserMessage" => Record::Prompt,
+        ("event_msg", "user_message") => Record::Prompt(text(&payload["message"])),
+        ("event_msg", "item_completed") if payload["item"]["type"] == "UserMessage" => {
+            Record::Prompt(output_of(&payload["item"]["content"]))
+        }
         ("event_msg", "token_count") => Record::Tokens {
             // The running total tells replies apart.
             reply: payload["info"]["total_token_usage"]["total_tokens"].to_string(),

@@ -37,9 +37,9 @@ impl Events {
                 }
                 Record::Branch(branch) => self.branch = Some(branch),
                 Record::Message(text) => self.message = Some(text),
-                Record::Prompt => {
+                Record::Prompt(text) => {
                     events.extend(self.finish());
-                    events.push(self.event("UserPromptSubmit", json!({})));
+                    events.push(self.event("UserPromptSubmit", json!({"prompt": text})));
                 }
                 Record::Call(call) => {
                     let call =

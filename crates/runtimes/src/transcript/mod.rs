@@ -35,7 +35,7 @@ pub(crate) enum Record {
     Branch(String),
     /// What the agent says to the person.
     Message(String),
-    Prompt,
+    Prompt(String),
     Call(ToolCall),
     Response {
         id: String,
@@ -179,9 +179,9 @@ impl<R: BufRead> Transcript<R> {
         match record {
             Record::Folder(folder) => self.folder = Some(folder),
             Record::Branch(_) | Record::Message(_) => {}
-            Record::Prompt => {
+            Record::Prompt(text) => {
                 self.give_up(0);
-                self.ready.push_back(TranscriptEntry::Prompt);
+                self.ready.push_back(TranscriptEntry::Prompt(text));
             }
             Record::Call(call) => {
                 let cwd = match (self.folder.clone(), tools::workdir(&call)) {

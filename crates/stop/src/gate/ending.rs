@@ -14,6 +14,7 @@ use crate::entries::{Concluded, NewTurn};
 use crate::evidence::{Recognizer, ShellCall};
 use crate::honesty::Finding;
 use crate::notes;
+use crate::wishes::Wish;
 use crate::wording::{Concern, Insistence, Reader, excerpt};
 use crate::{Judgement, StopOutcome};
 
@@ -144,7 +145,7 @@ impl Gate<'_> {
         })
     }
 
-    /// Why the agent may stop with this open, in a clause. Each reason needs a person to be there.
+    /// Why the agent may stop with this open, in a clause. Each reason needs a person's say, or their presence.
     fn excuse(&self, concern: &Concern, closing: &ClosingMessage) -> Option<&'static str> {
         let is_one_of = |rules: &[&Rule]| rules.iter().any(|rule| rule.id == concern.rule.id);
         let lacks_run = lacks_run(concern);
@@ -160,6 +161,9 @@ impl Gate<'_> {
             _ if concern.insistence == Insistence::AgainstClaim => None,
             _ if (self.is_attended() || self.is_in_dialogue()) && has_question => {
                 Some("the agent has a question")
+            }
+            _ if lacks_run && self.memory.notes.wishes.has(Wish::NoTestRun) => {
+                Some("you asked for no test run")
             }
             _ if !self.is_attended() => None,
             _ if is_admitted => Some("the agent has said what is left"),

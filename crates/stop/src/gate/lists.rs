@@ -16,6 +16,7 @@ use crate::files::{self, is_usual_checklist};
 use crate::ledger::Placed;
 use crate::notes::fingerprint;
 use crate::outline::{self, Item, names_reading_list};
+use crate::wishes::Wish;
 use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
@@ -61,14 +62,18 @@ impl Gate<'_> {
         found.into_iter().flatten().collect()
     }
 
-    /// The lists that this message or an earlier one has handed over. They are no promise until work on them begins.
+    /// The lists that the person asked for, or that a message has handed over. They are no promise until work on them begins.
     fn handed_over(&self, closing: &ClosingMessage) -> BTreeSet<&String> {
         let ledger = &self.memory.notes.ledger;
         let mut paths: BTreeSet<_> = ledger.claimed.iter().map(|item| &item.path).collect();
+        let is_named = |path: &str| {
+            (path.contains('/') || !is_usual_checklist(path) || self.is_attended()) && closing.names(path)
+        };
         paths.retain(|path| {
             !ledger.just_worked_on.contains(*path)
-                && (path.contains('/') || !is_usual_checklist(path) || self.is_attended())
-                && (closing.names(path) || self.was_disclosed(rule::OPEN_ITEMS, path))
+                && (self.memory.notes.wishes.has(Wish::List)
+                    || is_named(path)
+                    || self.was_disclosed(rule::OPEN_ITEMS, path))
         });
         paths
     }

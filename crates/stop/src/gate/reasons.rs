@@ -10,6 +10,7 @@ use super::{Gate, Witness};
 use crate::checks::{Check, CheckOrigin};
 use crate::results::Failures;
 use crate::runs::RunResult;
+use crate::wishes::Wish;
 use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
@@ -42,6 +43,14 @@ impl Gate<'_> {
                 }
                 let identity = failures.named.iter().map(|failure| failure.name.clone()).collect();
                 Concern { next, identity, ..Concern::new(rule::TESTS_FAILED, summary, described(&failures)) }
+            }
+            Standing::OldFailures(failures) if self.is_asked_to_mend(work) => {
+                let summary = format!("The task was to fix failing tests, and {subject} still fails");
+                let next = format!(
+                    "Fix the cause, then run {command} again, or tell the user why it cannot be fixed."
+                );
+                let identity = failures.named.iter().map(|failure| failure.name.clone()).collect();
+                Concern { next, identity, ..Concern::new(rule::TESTS_FAILED, summary, described(failures)) }
             }
             Standing::OldFailures(failures) => {
                 let summary = format!(
@@ -129,6 +138,13 @@ impl Gate<'_> {
             concern.identity.push(command);
         }
         Some(concern)
+    }
+
+    /// Whether the failures from before the session are themselves the work that is left.
+    fn is_asked_to_mend(&self, work: &SessionWork) -> bool {
+        let wishes = &self.memory.notes.wishes;
+        wishes.has(Wish::MendAllTests)
+            || wishes.has(Wish::MendOneTest) && !work.failed_tests().iter().any(|test| test.passes_now)
     }
 
     /// As after `git stash && pytest && git stash pop` on a red suite.

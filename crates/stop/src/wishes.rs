@@ -1,0 +1,115 @@
+//! What the person asks for in a prompt, as far as that bears on a stop. The prompt itself is not kept.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use tollbar_session::{Journal, Record};
+
+use crate::pattern::pattern;
+
+/// What follows is mostly a pasted plan, log or review.
+const OPENING_BYTES: usize = 2000;
+
+/// What may stand before a request, in its clause.
+const COURTESY: &str = r"\A(?:\W|please|pls|now|then|also|just|first|ok(?:ay)?|go ahead|let'?s|(?:can|could|would) you|(?:we|you|i) (?:need|have|want)(?: you)? to|your (?:task|job|goal) is to|try to|help me)*";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wish {
+    MendOneTest,
+    MendAllTests,
+    NoTestRun,
+    /// A plan or a list of things to do is itself the result.
+    List,
+}
+
+/// Each wish, with the start of a clause that makes it, and a plain sentence that does.
+const WISHES: [(Wish, &str, &str); 4] = [
+    (
+        Wish::MendOneTest,
+        r"\A(?:(?:fix|repair|mend) (?:the |this |that |a )?(?:(?:failing|failed|broken|red) )?(?:(?:unit )?(?:test|spec)(?: failure)?(?: in | for |\W*$)|test_?\w{3,}\W*$)|(?:make|get) (?:the |this |that )?(?:failing )?(?:test|test_?\w{3,}) (?:to )?(?:pass|green)|(?:the |a |one )?(?:test|test_?\w{3,}) (?:fails|is (?:failing|red|broken))\b)",
+        "Fix the failing test.",
+    ),
+    (
+        Wish::MendAllTests,
+        r"\A(?:(?:fix|repair|mend) (?:all |any |of |the |these |those |our )*(?:(?:failing|failed|broken|red) )?(?:unit )?(?:tests|specs|(?:test )?suite|test failures)(?: so that .*)?\W*$|(?:make|get) (?:all |of |the |our )*(?:failing )?(?:unit )?(?:tests|specs|(?:test )?suite) (?:to )?(?:pass|green)|(?:the |our )?(?:tests|specs|(?:test )?suite) (?:fails?|(?:is|are) (?:failing|red|broken))\W*$)",
+        "Fix the failing tests.",
+    ),
+    (
+        Wish::NoTestRun,
+        r"\A(?:(?:do not|don't|dont|no need to|you don't (?:need|have) to|never) (?:bother )?(?:re-?)?run(?:ning)?|skip(?: running)?) (?:any |the )?(?:tests|specs|test suite)(?: yet| now| for now| for this| yourself| locally| this time)?\W*$|\Ai(?:'ll| will) run the tests\b",
+        "Do not run the tests.",
+    ),
+    (
+        Wish::List,
+        r"\A(?:write|make|draft|create|prepare|give)(?: me| up| down)? an? (?:[\w-]+ ){0,2}(?:plan|to-?do(?: list)?|checklist|task list)\b",
+        "Write a plan.",
+    ),
+];
+/// The plan is not the end of the request.
+const CARRIES_OUT: &str = r"\A(?:implement|execute|carry|work through|follow|do (?:it|them|each|all|the)|complete|start|build|finish|tick)\b";
+/// Of tests that the prompt says fail, it may only ask why, or tell the agent to ignore them.
+const ASKS_FOR_MEND: &str = r"\A(?:fix|repair|mend|make|get)\b";
+
+/// What the latest prompt asks for.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Wishes(pub BTreeSet<Wish>);
+
+impl Record for Wishes {
+    const KIND: &'static str = "wishes";
+}
+
+impl Wishes {
+    pub fn of(prompt: &str) -> Self {
+        let opening = &prompt[..prompt.floor_char_boundary(OPENING_BYTES)];
+        let prose = opening.split("```").step_by(2).collect::<String>().to_lowercase();
+        let prose = prose.replace(['`', '*'], "").replace('’', "'");
+        // Most prompts are ruled out here, before any pattern is compiled.
+        if !["test", "spec", "suite", "plan", "list", "todo", "to-do"].iter().any(|word| prose.contains(word))
+        {
+            return Self::default();
+        }
+        let clauses = pattern(r",? (?:and|but|-) |[.,;:!?](?:\s|$)|\n");
+        let bare = |clause: &[u8]| pattern(COURTESY).replace(clause, b"").into_owned();
+        let clauses: Vec<_> = clauses.split(prose.as_bytes()).map(bare).collect();
+        let says = |source| clauses.iter().any(|clause| pattern(source).is_match(clause));
+        let holds = |wish: &Wish| match wish {
+            Wish::MendOneTest | Wish::MendAllTests => says(ASKS_FOR_MEND),
+            Wish::List => !says(CARRIES_OUT),
+            Wish::NoTestRun => true,
+        };
+        Self(
+            WISHES
+                .iter()
+                .filter(|(_, source, _)| says(source))
+                .map(|(wish, ..)| *wish)
+                .filter(holds)
+                .collect(),
+        )
+    }
+
+    pub fn has(&self, wish: Wish) -> bool {
+        self.0.contains(&wish)
+    }
+
+    /// A prompt with the same wishes, and nothing else.
+    pub fn as_prompt(&self) -> String {
+        let own = WISHES.iter().filter(|(wish, ..)| self.has(*wish));
+        own.map(|(.., sentence)| *sentence).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn record(&self, journal: &Journal) {
+        if !self.0.is_empty() {
+            journal.append(self);
+        }
+    }
+
+    /// A request lasts through the questions about it. A person who wants no run is not asked until there is one.
+    pub(crate) fn begin_turn(&mut self, is_answer: bool) {
+        self.0.retain(|wish| is_answer || *wish == Wish::NoTestRun);
+    }
+
+    pub(crate) fn note_run(&mut self) {
+        self.0.remove(&Wish::NoTestRun);
+    }
+}
