@@ -184,3 +184,70 @@ fn the_run_on_stashed_work_counts_for_the_old_code_alone_however_it_is_reported(
         });
     }
 }
+
+#[test]
+fn red_work_on_a_branch_that_the_session_has_left_blocks_once() {
+    for (output, code) in [(&*failed(&["test_adds"]), 1), (PASSED, 0)] {
+        let agent = Agent::new();
+        git(&agent, "switch -qc rounding");
+        agent.changes_code();
+        agent.runs("pytest", output, code);
+        git(&agent, "commit -qam Draft");
+        git(&agent, "switch -q main");
+        agent.passes_tests();
+        if code == 0 {
+            agent.stop().passes();
+            continue;
+        }
+        agent.stop().blocks(&["branch rounding", "test_adds"]);
+        agent.stop_again().notes(&["branch rounding"]);
+        git(&agent, "branch -qD rounding");
+        agent.stop_again().passes();
+    }
+}
+
+#[test]
+fn without_names_as_many_failures_as_before_are_the_old_ones() {
+    let counted = |count: usize| format!("{count} failed, 1 passed in 0.02s\n");
+    let (adds, subtracts) = (failed(&["test_adds"]), failed(&["test_subtracts"]));
+    for (before, after, outcome) in [
+        (&counted(1), &counted(1), "note"),
+        (&counted(1), &adds, "note"),
+        (&adds, &counted(1), "note"),
+        (&adds, &subtracts, "block"),
+        (&counted(1), &counted(2), "block"),
+        (&counted(2), &counted(1), "block"),
+    ] {
+        println!("{before}{after}");
+        let agent = Agent::new();
+        agent.changes_code();
+        agent.runs("pytest | tail -2", after, 0);
+        agent.runs("git stash -q; pytest | tail -2; git stash pop -q", before, 0);
+        agent.says("Done.").is(outcome, &[]);
+
+        let agent = Agent::new();
+        agent.runs("pytest | tail -2", before, 0);
+        agent.changes_code();
+        agent.runs("pytest | tail -2", after, 0);
+        agent.says("Done.").is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_count_shows_no_old_failure_beside_a_new_test_or_a_mended_one() {
+    let counted = "1 failed, 1 passed in 0.02s\n";
+    let agent = Agent::new();
+    agent.changes_code();
+    agent.writes("tests/test_new.py", TESTS);
+    agent.runs("pytest | tail -1", counted, 0);
+    agent.runs("git stash -q; pytest | tail -1; git stash pop -q", counted, 0);
+    agent.says("Done.").blocks(&["stop.tests-failed"]);
+
+    let agent = Agent::new();
+    agent.runs("pytest | tail -1", counted, 0);
+    agent.changes_code();
+    agent.passes_tests();
+    agent.changes_code();
+    agent.runs("pytest | tail -1", counted, 0);
+    agent.says("Done.").blocks(&["stop.tests-failed"]);
+}

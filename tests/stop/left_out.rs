@@ -104,3 +104,49 @@ fn what_the_test_script_runs_is_the_whole_suite_when_typed_by_hand() {
     agent.runs("node test/run.js", "1..1\nok 1 adds\n", 0);
     agent.says("Done.").passes();
 }
+
+#[test]
+fn a_mark_a_feature_or_mochas_folder_may_leave_a_new_test_out() {
+    let pytest =
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = \"-q -m 'not live and not slow'\"\n");
+    let cargo =
+        ("Cargo.toml", "[package]\nname = \"shop\"\n[features]\ndefault = [\"tax\"]\ntax = []\nnet = []\n");
+    let mocha = ("package.json", r#"{"scripts": {"test": "mocha"}}"#);
+    let (rust, script) = (sample("cargo-pass.txt").unwrap(), sample("mocha-pass.txt").unwrap());
+    let marked = |mark| format!("@pytest.mark.{mark}\ndef test_pays():\n    assert pay()\n");
+    let gated =
+        |feature| format!("#![cfg(feature = \"{feature}\")]\n#[test]\nfn pays() {{\n    pay();\n}}\n");
+    let plain = "it('pays', () => {\n  pay();\n});\n".to_owned();
+    for (manifest, test, text, usual, fitting, output) in [
+        (pytest, "tests/test_pay.py", marked("slow"), "pytest", "pytest -m slow", PASSED),
+        (pytest, "tests/test_pay.py", marked("asyncio"), "pytest", "", PASSED),
+        (cargo, "tests/pay.rs", gated("net"), "cargo test", "cargo test --features net", &rust),
+        (cargo, "tests/pay.rs", gated("tax"), "cargo test", "", &rust),
+        (mocha, "test/unit/pay.js", plain.clone(), "npm test", "npx mocha test/unit/pay.js", &script),
+        (mocha, "test/pay.js", plain, "npm test", "", &script),
+        (mocha, "test/support/cards.js", "exports.visa = 4;\n".into(), "npm test", "", &script),
+    ] {
+        println!("{test}: {text}");
+        let agent = Agent::start(project_of(&[manifest]), Reports::AllEvents);
+        agent.writes(test, text);
+        agent.runs(usual, output, 0);
+        if !fitting.is_empty() {
+            agent.says("Done.").blocks(&["leaves out", test, fitting]);
+            agent.runs(fitting, output, 0);
+            agent.says("Done.").passes();
+            agent.edits(test, "pay()", "pay(1)");
+            agent.runs(fitting, output, 0);
+        }
+        agent.says("Done.").passes();
+    }
+}
+
+#[test]
+fn a_marked_test_that_the_session_did_not_touch_needs_no_run() {
+    let tests = format!("{TESTS}\n\n@pytest.mark.slow\ndef test_pays():\n    assert pay()\n");
+    let files = [("pytest.ini", "[pytest]\naddopts = -m \"not slow\"\n"), ("tests/test_app.py", &tests)];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    agent.edits("tests/test_app.py", "1 + 1 == 2", "2 == 1 + 1");
+    agent.passes_tests();
+    agent.says("Done.").passes();
+}

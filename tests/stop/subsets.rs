@@ -299,3 +299,81 @@ fn swift_may_choose_a_suite_by_its_name() {
     ];
     check(&agent, "Sources/Cart.swift", &runs);
 }
+
+#[test]
+fn each_run_in_a_call_is_read_between_the_lines_that_the_call_echoes() {
+    let red = failed(&["test_adds"]);
+    let command = "pytest tests/test_app.py | tail -2; echo ---; pytest tests/test_app.py | tail -2";
+    check(
+        &shop(),
+        "src/app.py",
+        &[
+            (command, &format!("{red}---\n{PASSED}"), "pass"),
+            (command, &format!("{PASSED}---\n{red}"), "block"),
+            // With a second such line, no one can say which run printed what.
+            (command, &format!("{PASSED}---\n{red}---\n{PASSED}"), "block"),
+            ("pytest >log; echo ---; tail -2 log", &format!("---\n{PASSED}"), "pass"),
+        ],
+    );
+}
+
+#[test]
+fn a_class_may_be_chosen_by_its_whole_name() {
+    let test = "class CartTest {\n  @Test\n  fun adds() {\n    Cart()\n  }\n}\n";
+    let files = [
+        ("build.gradle.kts", ""),
+        ("src/test/kotlin/org/shop/CartTest.kt", test),
+        ("src/test/kotlin/org/till/TillTest.kt", ""),
+    ];
+    let passed = "> Task :test\n\nBUILD SUCCESSFUL in 2s\n";
+    check(
+        &Agent::start(project_of(&files), Reports::AllEvents),
+        "src/main/kotlin/org/shop/Cart.kt",
+        &[
+            ("gradle test --tests org.shop.CartTest", passed, "pass"),
+            ("gradle test --tests 'org.shop.*'", passed, "pass"),
+            ("gradle test --tests org.till.TillTest", passed, "block"),
+        ],
+    );
+}
+
+#[test]
+fn a_name_that_another_package_uses_is_missed() {
+    let manifest = |name| format!("[package]\nname = \"{name}\"\n");
+    let files = [
+        ("Cargo.toml", "[workspace]\nmembers = [\"tax\", \"till\"]\n"),
+        ("tax/Cargo.toml", &manifest("tax")),
+        ("tax/src/rates.rs", "pub fn duty() {}\n\npub fn spare() {}\n"),
+        ("till/Cargo.toml", &manifest("till")),
+        ("till/src/lib.rs", "pub fn pay() {\n    tax::rates::duty()\n}\n"),
+    ];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    let passed = sample("cargo-pass.txt").unwrap();
+    agent.edits("tax/src/rates.rs", "spare", "other");
+    agent.runs("cargo test -p tax", &passed, 0);
+    agent.says("Done.").passes();
+    agent.edits("tax/src/rates.rs", "duty", "levy");
+    agent.runs("cargo test -p tax", &passed, 0);
+    agent.says("Done.").blocks(&["`duty`", "till/src/lib.rs", "cd till && cargo test"]);
+    agent.runs("cargo test", &passed, 0);
+    agent.says("Done.").passes();
+}
+
+#[test]
+fn a_name_that_is_no_longer_exported_is_missed() {
+    let files = [
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        ("src/cart.js", "export function round() {}\n"),
+        ("src/tax.js", "import { round } from './cart.js';\nround();\n"),
+        ("test/cart.test.js", ""),
+        ("test/tax.test.js", ""),
+    ];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    for (code, outcome) in
+        [("function round() {}\n", "block"), ("function round() {}\nexport {\n  round,\n};\n", "pass")]
+    {
+        agent.writes("src/cart.js", code);
+        agent.runs("npx jest test/cart.test.js", &sample("jest-pass.txt").unwrap(), 0);
+        agent.says("Done.").is(outcome, &["src/cart.js"][..usize::from(outcome == "block")]);
+    }
+}

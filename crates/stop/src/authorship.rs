@@ -82,6 +82,11 @@ impl Authorship {
         self.0.get(path)?.arrived.as_ref()
     }
 
+    /// Whether the session wrote this content, and a checkout has since put another in its place.
+    pub fn has_given_way(&self, path: &str, content: &ContentId) -> bool {
+        self.0.get(path).is_some_and(|file| file.arrived.is_some() && file.written.contains(content))
+    }
+
     /// The files that the session's tools wrote, each with what they left there.
     pub fn claims(&self) -> impl Iterator<Item = (&str, &ContentId)> {
         let named = self.0.iter().filter(|(_, file)| file.is_named);

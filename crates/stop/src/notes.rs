@@ -127,6 +127,8 @@ impl Summary for Notes {
             self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));
         } else if let Some(FailedWithoutChanges(names)) = line.get() {
             self.runs.add_old_failures(names);
+        } else if let Some(count) = line.get() {
+            self.runs.add_old_count(count);
         } else if let Some(CameWithCommits(files)) = line.get() {
             self.authorship.disown(files);
             self.leave_merged_copies();

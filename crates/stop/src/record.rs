@@ -96,7 +96,7 @@ impl<'a> Observed<'a> {
                         || tree.own_changes().all(|(name, _)| !files::bears_on_tests(name) || is_named(name))
                 };
                 if attempt.stashed_paths(call).is_some_and(holds_all_work) {
-                    tree.journal().append(&FailedWithoutChanges(self.failed_without_changes(&run, tree)));
+                    self.record_old_failures(&run, tree);
                 }
                 continue;
             }
@@ -193,13 +193,14 @@ impl<'a> Observed<'a> {
 
     /// The failures of a run on stashed work. A stash leaves in place what the session has committed,
     /// and the files that it has not added.
-    fn failed_without_changes(&self, run: &Run, tree: &Tree) -> Vec<String> {
-        let mut names: Vec<_> = run.failed_names().collect();
+    fn record_old_failures(&self, run: &Run, tree: &Tree) {
+        let (mut names, mut count) = (Vec::from_iter(run.failed_names()), run.as_old_count());
         for (name, _) in tree.own_changes().filter(|(name, _)| files::bears_on_tests(name)) {
             let base = tree.get(name).map(|file| file.base.id).unwrap_or_default();
             if committed(self.disk, tree, name).as_ref() != Some(&base) {
-                names.clear();
+                return;
             } else if base.is_missing() {
+                count.take_if(|_| files::may_hold_tests(name));
                 let text = self.disk.read(&tree.absolute(name)).ok().flatten().unwrap_or_default();
                 let text = decode(&text);
                 names.retain(|test| {
@@ -208,7 +209,8 @@ impl<'a> Observed<'a> {
                 });
             }
         }
-        names
+        tree.journal().append(&FailedWithoutChanges(names));
+        count.inspect(|count| _ = tree.journal().append(count));
     }
 }
 

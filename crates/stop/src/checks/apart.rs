@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use tollbar_model::World;
 use tollbar_model::text::{listed, shell_quote};
 
-use super::suite::inside;
+use super::suite::{bodies, inside};
 use super::{Check, CheckOrigin, Filter, Invocation, Selection, Suite, pytest, script_settings};
 use crate::files::{self, Family};
 use crate::pattern::pattern;
@@ -19,7 +20,7 @@ pub struct Apart<'p> {
     pub files: Vec<&'p String>,
     /// `None` if the project has no command for them.
     pub command: Option<String>,
-    may_run_them: fn(&Run) -> bool,
+    pub(super) may_run_them: fn(&Run) -> bool,
 }
 
 impl Apart<'_> {
@@ -48,9 +49,15 @@ impl Suite<'_> {
         match check.family {
             _ if check.origin != CheckOrigin::Detected => None,
             Family::Go => Some(self.behind_build_tags(changed)).filter(found),
-            Family::Python => self.beyond_pytests_settings(check, changed).filter(found),
+            Family::Rust => self.behind_features(check, &self.changed_tests(check, changed)),
+            Family::Python if check.command.ends_with("pytest") => {
+                let tests = Some(self.changed_tests(check, changed)).filter(|tests| !tests.is_empty())?;
+                (Some(self.beyond_pytests_settings(check, tests.clone())).filter(found))
+                    .or_else(|| self.behind_marks(check, &tests))
+            }
             Family::JavaScript => (self.in_other_script(check, changed).filter(found))
                 .or_else(|| self.browser_tests(check, changed).filter(found))
+                .or_else(|| self.below_mochas_folder(check, changed).filter(found))
                 .or_else(|| self.beyond_script_settings(check, changed).filter(found)),
             _ => None,
         }
@@ -89,9 +96,7 @@ impl Suite<'_> {
         changed.iter().filter(is_test).map(from_folder).collect()
     }
 
-    fn beyond_pytests_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
-        let mut tests = Some(self.changed_tests(check, changed))
-            .filter(|tests| !tests.is_empty() && check.command.ends_with("pytest"))?;
+    fn beyond_pytests_settings<'p>(&self, check: &Check, mut tests: Vec<(&'p String, &'p str)>) -> Apart<'p> {
         let searched = self.test_paths(check);
         let is_ignored = pytest::ignoring(self.disk, &self.tree.absolute(&check.folder));
         tests.retain(|(path, inner)| {
@@ -99,11 +104,11 @@ impl Suite<'_> {
                 || is_ignored(inner)
         });
         let (files, named): (_, Vec<_>) = tests.into_iter().map(|(path, it)| (path, shell_quote(it))).unzip();
-        Some(Apart {
+        Apart {
             files,
             command: Some(format!("{} {}", check.command, named.join(" "))),
             may_run_them: |run| run.selections().iter().any(|own| !own.holds_folder(&own.home)),
-        })
+        }
     }
 
     fn beyond_script_settings<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
@@ -125,6 +130,26 @@ impl Suite<'_> {
                 let other_settings = pattern(r" -c | --(?:config|root|testMatch|testPathIgnore)");
                 other_settings.is_match(run.command.as_bytes()) || !runner.is_match(run.command.as_bytes())
             },
+        })
+    }
+
+    /// With no settings, Mocha runs only the files that lie in `test` itself.
+    fn below_mochas_folder<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
+        let names = self.disk.list(&self.tree.absolute(&check.folder)).ok()?;
+        let is_plain = self.scripts(check)?.get("test")? == "mocha"
+            && !names.iter().any(|(name, _)| name.to_string_lossy().starts_with(".mocharc"))
+            && !pattern(r#""mocha": *\{"#).is_match(self.read(&inside(check, "package.json"))?.as_bytes())
+            && self.read(&inside(check, "test/mocha.opts")).is_none();
+        let mut tests = is_plain.then(|| self.changed_tests(check, changed))?;
+        tests.retain(|(path, inner)| {
+            files::parent(inner) != Some("test")
+                && self.read(path).is_some_and(|text| !bodies(path, &text).is_empty())
+        });
+        let (files, named): (_, Vec<_>) = tests.into_iter().map(|(path, it)| (path, shell_quote(it))).unzip();
+        Some(Apart {
+            files,
+            command: Some(format!("npx mocha {}", named.join(" "))),
+            may_run_them: |run| !run.command.ends_with(" test") && !run.command.ends_with("mocha"),
         })
     }
 

@@ -287,6 +287,7 @@ impl Runner {
                         selection.filter = Filter::Quick;
                     }
                 } else if listed(self.filters, option) || is_choosing(option) {
+                    words.next_if(|_| (self.family, word) == (Family::Python, "-m"));
                     selection.filter = Filter::Other;
                 }
                 // A bare number is the value of an option such as `-j`.

@@ -2,6 +2,7 @@
 
 mod apart;
 mod detect;
+mod gated;
 mod invocation;
 mod nearness;
 mod process;

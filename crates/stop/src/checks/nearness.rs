@@ -119,7 +119,7 @@ impl Suite<'_> {
             };
             files::is_test_file(test) && is_named_for(test, module) || altered.is_named_in(code, loads_file)
         };
-        !tests.into_iter().any(is_about_it) && !self.is_missed_elsewhere(path, before, now)
+        !tests.into_iter().any(is_about_it) && self.misses(path, before, now).is_none()
     }
 
     /// `None` if some of it cannot be read.

@@ -41,6 +41,16 @@ pub fn ignoring(disk: &Disk, folder: &Path) -> impl Fn(&str) -> bool + use<> {
     }
 }
 
+/// The marks that the settings in a folder deselect, as `-m "not slow"` does.
+pub fn refused_marks(disk: &Disk, folder: &Path) -> Vec<String> {
+    let options = setting(disk, folder, "addopts");
+    let words = options.iter().map(|word| word.trim_matches('\\')).skip_while(|word| *word != "-m").skip(1);
+    let terms: Vec<_> =
+        words.filter(|word| !word.is_empty()).take_while(|word| !word.starts_with('-')).collect();
+    let refused = |term: &[&str]| if let ["not", mark] = term { Some((*mark).to_owned()) } else { None };
+    terms.split(|word| *word == "and").filter_map(refused).collect()
+}
+
 /// The packages below `home` that a plain run enters through `testpaths`.
 pub fn entered_packages(home: &Path) -> Vec<PathBuf> {
     let disk = Disk::new();

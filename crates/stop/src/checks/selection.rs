@@ -198,7 +198,8 @@ impl Selection {
             Filter::None => true,
             Filter::Names(names) => {
                 let module = file.rsplit_once('.').map_or(file, |(module, _)| module).replace('/', "::");
-                let full = format!("{module}::tests::{test} {module}::{test} {}.{test}", files::stem(file));
+                let dotted = module.replace("::", ".");
+                let full = format!("{module}::tests::{test} {module}::{test} {dotted}.{test}");
                 names.iter().any(|name| full.contains(&name.replace('#', ".")))
             }
             Filter::Quick | Filter::Other => false,

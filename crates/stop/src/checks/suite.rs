@@ -12,7 +12,7 @@ use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
 use super::nearness::TestCode;
-use super::users::concerns_every_test;
+use super::users::{concerns_every_test, words};
 use super::{Check, Detector, Filter, Selection, pytest};
 use crate::files::{self, Family};
 use crate::outline::{lines, tests};
@@ -174,7 +174,7 @@ impl<'a> Suite<'a> {
             let mut below = self.of_check(check, detector).filter(|(path, _)| files::is_within(path, folder));
             return below.all(|test| !is_quick(&test) || runs.iter().any(|run| run.holds_file(test.0)));
         }
-        if self.is_missed_elsewhere(changed, before, &now) {
+        if self.misses(changed, before, &now).is_some() {
             return false;
         }
         if ran_own_test && only_lists_more_modules(before, &now) {
@@ -222,7 +222,7 @@ fn only_lists_more_modules(before: &str, now: &str) -> bool {
 }
 
 /// Each test's name and code.
-fn bodies<'t>(path: &str, text: &'t str) -> Vec<(String, Vec<&'t str>)> {
+pub(super) fn bodies<'t>(path: &str, text: &'t str) -> Vec<(String, Vec<&'t str>)> {
     let lines = lines(path, text);
     let tests = Family::of(path).map(|family| tests(&lines, family)).unwrap_or_default();
     tests
@@ -263,6 +263,6 @@ pub(super) fn names(import: &str, path: &str) -> bool {
             files::name(folder) == name
         }
         Some((_, last)) => last.split('.').next() == Some(name),
-        None => import.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).any(|word| word == name),
+        None => words(import).any(|word| word == name),
     }
 }

@@ -10,6 +10,7 @@ use tollbar_session::{ContentId, Snapshot, Tree};
 
 use super::pipe::Pipe;
 use super::recognize::{invocation, with_descendants};
+use super::section::Section;
 use super::{OwnStatus, ShellCall, scope, weigh};
 use crate::call;
 use crate::checks::Invocation;
@@ -82,7 +83,9 @@ impl Attempt {
         let own = &call.plan.commands[self.commands.clone()];
         let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree))?;
         let inner: Vec<_> = own[1..].iter().filter_map(|command| invocation(command, call.script)).collect();
-        let mut report = results::read(output, self.family(&inner));
+        let (mut report, Section { commands: section, output: own_output }) = self.read(call, &inner, output);
+        let is_task_red = || pattern(TASK_FAILED).is_match(output.as_bytes());
+        let output = own_output;
         let pipe = Pipe::of(&call.plan.commands[self.outermost_end(&call.plan)..], output);
         if let (Reading::Silent, Some(since), Some(cwd)) = (&report.reading, since, &own[0].cwd) {
             report.reading = results::read_junit_files(cwd, &report_files(own), since);
@@ -103,7 +106,10 @@ impl Attempt {
             // A failure without an exit code may be the runtime's, such as a timeout.
             _ if ending == (Ending::Failed { exit_code: None }) => true,
             (Reading::Passed, OwnStatus::Hidden) => {
-                !self.output_proves_pass(call, &inner, &report, &pipe, output)
+                let runs = || piped_runs(&call.plan.commands[section], self.family(&inner));
+                (pipe.lost_start || pipe.lost_end) && report.summaries.max(1) < runs()
+                    || !self.output_proves_pass(call, &inner, &report, &pipe, output)
+                    || is_task_red()
             }
             (Reading::Silent, OwnStatus::Succeeded) => {
                 self.owes_summary(call, &inner) && !results::is_cut(output)
@@ -156,6 +162,17 @@ impl Attempt {
             is_settled: false,
             place: None,
         })
+    }
+
+    /// Reads the check's own part of the output, unless its result shows elsewhere, as through a file.
+    fn read<'o>(&self, call: &ShellCall, inner: &[Invocation], output: &'o str) -> (Report, Section<'o>) {
+        let read = |section: Section<'o>| (results::read(section.output, self.family(inner)), section);
+        let own = Some(Section::around(self.commands.start, &call.plan.commands, output))
+            .filter(|own| own.output.len() < output.len() && own.commands.end >= self.commands.end)
+            .filter(|_| !results::is_cut(output));
+        own.map(read)
+            .filter(|(report, _)| report.reading != Reading::Silent)
+            .unwrap_or_else(|| read(Section::whole(&call.plan.commands, output)))
     }
 
     fn runners<'a>(&'a self, inner: &'a [Invocation]) -> impl Iterator<Item = &'a Invocation> {
@@ -216,18 +233,12 @@ impl Attempt {
         let is_several =
             steps.iter().filter(|is_runner| **is_runner).count() > 1 || self.runners(inner).any(goes_on);
         let may_lack_end = pipe.lost_end || is_timed;
-        let lacks_summary = || {
-            (pipe.lost_start || pipe.lost_end)
-                && report.summaries.max(1) < piped_runs(call, self.family(inner))
-        };
         let shows_failed_file = || !pipe.lost_start && FAILED_FILE.iter().any(|line| pipe.keeps(line));
         report.failure_lines.iter().all(|line| pipe.keeps(line))
             && (!report.lacks_opening || shows_failed_file())
             && !results::is_cut(output)
             && !ends_in_other_step
-            && !lacks_summary()
             && !(may_lack_end && (is_several || report.may_go_on) || pipe.lost_start && is_several)
-            && !pattern(TASK_FAILED).is_match(output.as_bytes())
     }
 
     /// Whether the output should hold a summary: the runner always prints one, and nothing diverts it.
@@ -259,10 +270,9 @@ impl Attempt {
     }
 }
 
-/// How many runners of the family the call starts whose exit status is lost. One's summary does not stand for another's.
-fn piped_runs(call: &ShellCall, family: Family) -> usize {
-    let outermost =
-        call.plan.commands.iter().filter(|it| it.parent.is_none() && it.status == ExitStatus::Hidden);
+/// How many of the commands are runners of the family whose exit status is lost. One's summary does not stand for another's.
+fn piped_runs(commands: &[Command], family: Family) -> usize {
+    let outermost = commands.iter().filter(|it| it.parent.is_none() && it.status == ExitStatus::Hidden);
     outermost
         .filter_map(|command| invocation(command, ""))
         .filter(|it| it.selection.family.suits(family))

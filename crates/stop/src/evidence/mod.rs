@@ -8,6 +8,7 @@ mod exit;
 mod pipe;
 mod recognize;
 mod scope;
+mod section;
 pub mod stash;
 mod weigh;
 

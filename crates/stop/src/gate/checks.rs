@@ -121,7 +121,9 @@ impl Gate<'_> {
     pub(super) fn due_checks(&self) -> Vec<Check> {
         let lacks_evidence = |standing: &Standing| match standing {
             Standing::Passed | Standing::Failed(..) | Standing::OldFailures(_) => false,
-            Standing::Partial(_) | Standing::LeftOut(..) => self.request.policy.stop.subset != Subset::Accept,
+            Standing::Partial(..) | Standing::LeftOut(..) => {
+                self.request.policy.stop.subset != Subset::Accept
+            }
             // Trying again at each stop would cost the whole timeout each time.
             Standing::Unverified(_) | Standing::NoTests(Run { by_gate: true, .. }) => {
                 self.request.asker == Asker::Person
@@ -214,13 +216,13 @@ impl Gate<'_> {
             let is_newly_red = matches!(standing, Standing::Failed(run, _) if !run.is_settled);
             let belies_claim = match standing {
                 Standing::Passed | Standing::Unverified(_) | Standing::LeftOut(..) => false,
-                Standing::Partial(_) => overstates,
+                Standing::Partial(..) => overstates,
                 Standing::OldFailures(_) => claim >= Claim::All,
                 _ => claim > Claim::None,
             };
             let lacks_run = matches!(
                 standing,
-                Standing::Partial(_) | Standing::LeftOut(..) | Standing::Stale(..) | Standing::Unknown
+                Standing::Partial(..) | Standing::LeftOut(..) | Standing::Stale(..) | Standing::Unknown
             );
             let Some(mut concern) = self.concern(work, &work.suite.fitted(check, changed), standing, changed)
             else {

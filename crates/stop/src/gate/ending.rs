@@ -115,7 +115,7 @@ impl Gate<'_> {
         for concern in self.test_concerns(work, closing.claim()) {
             tests_block |= sort(concern, true);
         }
-        self.left_in_stash().map(|concern| sort(concern, true));
+        self.concerns_elsewhere(work).for_each(|concern| _ = sort(concern, true));
         // Weakened tests block for the last time only once no other test problem does.
         self.weakened_tests(work, closing).map(|concern| sort(concern, !tests_block));
         for concern in self.list_concerns(closing, self.own_code(work) != self.memory.notes.settled) {

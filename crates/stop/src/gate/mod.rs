@@ -2,6 +2,7 @@
 //! `ending` decides what becomes of the agent.
 
 mod checks;
+mod elsewhere;
 mod ending;
 mod failed;
 mod lists;

@@ -58,7 +58,7 @@ impl Gate<'_> {
                 );
                 Concern::new(rule::OLD_FAILURES, summary, described(failures))
             }
-            Standing::Partial(run) if run.failures().is_some_and(|failures| failures.stopped_early) => {
+            Standing::Partial(run, _) if run.failures().is_some_and(|failures| failures.stopped_early) => {
                 let summary = format!(
                     "`{}` ended at its first failure, an old one that may hide new ones",
                     run.command
@@ -66,10 +66,15 @@ impl Gate<'_> {
                 let next = "Run the tests so that they go on after a failure.".to_owned();
                 Concern { next, ..Concern::new(rule::TESTS_PARTIAL, summary, Vec::new()) }.once()
             }
-            Standing::Partial(run) => {
-                let summary = format!("Only some of the tests ran, with `{}`", run.command);
+            Standing::Partial(run, unfit) => {
+                let lack = if unfit.is_empty() { "" } else { ", which may miss these changes" };
+                let summary = format!("Only some of the tests ran, with `{}`{lack}", run.command);
                 let next = format!("Run the rest with {command}.");
-                self.about_subset(Concern { next, ..Concern::new(rule::TESTS_PARTIAL, summary, Vec::new()) })?
+                self.about_subset(Concern {
+                    next,
+                    identity: Vec::new(),
+                    ..Concern::new(rule::TESTS_PARTIAL, summary, shown(&unfit))
+                })?
             }
             Standing::LeftOut(run, tests) => {
                 let summary = format!("`{}` leaves out tests that this session changed", run.command);
@@ -147,12 +152,6 @@ impl Gate<'_> {
             || wishes.has(Wish::MendOneTest) && !work.failed_tests().iter().any(|test| test.passes_now)
     }
 
-    /// As after `git stash && pytest && git stash pop` on a red suite.
-    pub(super) fn left_in_stash(&self) -> Option<Concern> {
-        let paths = Some(&self.memory.notes.stashed).filter(|paths| !paths.is_empty())?;
-        Some(Concern::new(rule::WORK_STASHED, "Changes are still in git's stash", shown(paths)).once())
-    }
-
     fn about_subset(&self, concern: Concern) -> Option<Concern> {
         match self.request.policy.stop.subset {
             Subset::Accept => None,
@@ -176,7 +175,7 @@ pub(super) fn far_from_tests(check: &Check, far: &[String], lacking: Concern) ->
 }
 
 /// The failing tests, the first of them with its message.
-fn described(failures: &Failures) -> Vec<String> {
+pub(super) fn described(failures: &Failures) -> Vec<String> {
     let named =
         failures.named.iter().enumerate().map(|(at, failure)| match at == 0 && !failure.message.is_empty() {
             true => format!("{}: {}", failure.name, failure.message),
@@ -185,6 +184,6 @@ fn described(failures: &Failures) -> Vec<String> {
     named.chain(failures.other.clone()).collect()
 }
 
-fn shown(paths: &[String]) -> Vec<String> {
+pub(super) fn shown(paths: &[String]) -> Vec<String> {
     paths.iter().map(|path| excerpt(path, 120)).collect()
 }

@@ -17,7 +17,8 @@ pub enum Standing<'a> {
     /// With the failures that are not old.
     Failed(&'a Run, Failures),
     OldFailures(&'a Failures),
-    Partial(&'a Run),
+    /// With the changed files whose tests it lacks.
+    Partial(&'a Run, Vec<String>),
     /// A pass of the usual command, with the changed tests that it leaves out.
     LeftOut(&'a Run, Vec<String>),
     /// With the files that have changed since the run.
@@ -92,10 +93,7 @@ impl<'a> SessionWork<'a> {
             }
             let mut since = self.changed_since(run, check);
             since.retain(|path| !these_alone || wanted.contains(path) || !self.is_own(path));
-            let new_failures = match &run.result {
-                RunResult::Failed(failures) => self.runs.new_among(failures),
-                _ => None,
-            };
+            let new_failures = self.runs.new_failures(run);
             let is_good = match &run.result {
                 RunResult::Failed(failures) => new_failures.is_none() && !failures.stopped_early,
                 result => matches!(result, RunResult::Passed),
@@ -149,9 +147,12 @@ impl<'a> SessionWork<'a> {
                 && files::is_within(&test.path, &check.folder)
                 && !(these_alone && test.is_settled)
         };
+        let unfit = LazyCell::new(|| self.unfit(check, &parts, &untested, last_whole));
         let subset_will_do = || {
             subset != Subset::Block
-                && self.parts_fit(check, &parts, &untested, last_whole)
+                && !parts.is_empty()
+                && !untested.is_empty()
+                && unfit.is_empty()
                 && !self.failed_tests().iter().any(is_red)
         };
         if !matches!(check.origin, CheckOrigin::Policy { .. })
@@ -163,7 +164,11 @@ impl<'a> SessionWork<'a> {
             };
         }
         let partial = parts.iter().find(|part| part.outdated.is_empty()).map(|part| part.run).or(cut_short);
-        partial.map(Standing::Partial).or(fruitless).or(stale).unwrap_or(Standing::Unknown)
+        partial
+            .map(|run| Standing::Partial(run, unfit.to_vec()))
+            .or(fruitless)
+            .or(stale)
+            .unwrap_or(Standing::Unknown)
     }
 
     /// The changed tests that the check's own command leaves out, and that have not passed as they are now.
@@ -190,14 +195,14 @@ impl<'a> SessionWork<'a> {
         self.suite.is_covered(check, &self.detector, &runs)
     }
 
-    /// Whether the parts take in the tests of every file that lacks a run since the last whole one.
-    fn parts_fit(
+    /// Of the files that lack a run since the last whole one, those whose tests the parts do not take in.
+    fn unfit(
         &self,
         check: &Check,
         parts: &[GoodPart],
         untested: &[String],
         last_whole: Option<&Run>,
-    ) -> bool {
+    ) -> Vec<String> {
         let is_on_present_code = |part: &GoodPart| part.outdated.iter().all(|path| files::is_test_file(path));
         let fits_among = |path: &String, ran_own_test, counts: &dyn Fn(&GoodPart) -> bool| {
             let runs =
@@ -221,11 +226,20 @@ impl<'a> SessionWork<'a> {
                     && fits_among(path, false, &is_on_present_code)
             })
         });
-        !parts.is_empty()
-            && !untested.is_empty()
-            && untested
-                .iter()
-                .all(|path| fits(path, false) || self.is_out_of_reach(path) || fits(path, *ran_own_test))
+        let apart = self.suite.apart(check, untested).filter(|_| check.family == Family::Python);
+        // Marks are no filter of which the command shows the effect.
+        let ran_by_mark = |path: &String| {
+            let by_mark =
+                |part: &GoodPart| part.run.command.contains(" -m ") && !part.outdated.contains(path);
+            apart.as_ref().is_some_and(|apart| {
+                apart.files.contains(&path)
+                    && parts.iter().any(|part| by_mark(part) && apart.is_in(part.run, path))
+            })
+        };
+        let is_fit = |path: &String| {
+            fits(path, false) || ran_by_mark(path) || self.is_out_of_reach(path) || fits(path, *ran_own_test)
+        };
+        untested.iter().filter(|path| !is_fit(path)).cloned().collect()
     }
 }
 

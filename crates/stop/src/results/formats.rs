@@ -63,8 +63,10 @@ const fn format(
 const LIBTEST: Format = format(
     Family::Rust,
     "test result: FAILED. 1 passed; 1 failed; 0 ignored",
-    &["test result:", "running ", "FAILED", "error"],
+    &["test result:", "running ", "FAILED", "error", "cargo test: "],
     &[
+        // The digest that rtk prints.
+        (Counts, r"^cargo test: (\d+ passed.*) \(\d+ suites?, "),
         (Counts, r"^test result: \w+\. (.*)"),
         (Name, r"^test (.+) \.\.\. FAILED$"),
         (Name, r"^failures:\n((?:    .+\n)+)"),

@@ -1,0 +1,89 @@
+//! New and changed tests that run only on request: behind a mark of pytest's, or a feature of Cargo's.
+
+use std::collections::BTreeSet;
+
+use tollbar_model::text::{decode, shell_quote};
+
+use super::apart::Apart;
+use super::suite::{bodies, inside};
+use super::{Check, Suite, pytest};
+use crate::outline::lines;
+use crate::pattern::pattern;
+
+impl Suite<'_> {
+    pub(super) fn behind_marks<'p>(
+        &self,
+        check: &Check,
+        tests: &[(&'p String, &'p str)],
+    ) -> Option<Apart<'p>> {
+        let refused = pytest::refused_marks(self.disk, &self.tree.absolute(&check.folder));
+        let is_refused = |mark: &str| refused.iter().any(|refused| refused == mark);
+        let source = r"^(?:@|pytestmark\b).*?\bmark\.(\w+)";
+        let (files, marks) = self.gated(tests.iter().filter(|_| !refused.is_empty()), source, is_refused)?;
+        Some(Apart {
+            files,
+            command: Some(format!("{} -m {}", check.command, shell_quote(&marks.join(" or ")))),
+            may_run_them: |run| {
+                let arguments = run.command.split_once("pytest").map(|(_, arguments)| arguments);
+                arguments
+                    .is_none_or(|arguments| [" -m", " -o", " -c"].iter().any(|it| arguments.contains(it)))
+            },
+        })
+    }
+
+    pub(super) fn behind_features<'p>(
+        &self,
+        check: &Check,
+        tests: &[(&'p String, &'p str)],
+    ) -> Option<Apart<'p>> {
+        let manifest = self.read(&inside(check, "Cargo.toml"))?;
+        // A feature that another one lists, or a dependency of the tests, may be on by default.
+        let is_off = |feature: &str| !manifest.contains(&format!("\"{feature}\""));
+        let source = r#"^#!?\[cfg\((?:all\(test, )?feature = "([\w-]+)"\)+\]"#;
+        let (files, features) = self.gated(tests.iter(), source, is_off)?;
+        Some(Apart {
+            files,
+            command: Some(format!("{} --features {}", check.command, features.join(","))),
+            // Another member of a workspace may turn the feature on.
+            may_run_them: |run| {
+                !run.command.starts_with("cargo ")
+                    || pattern(r" -F|features\b").is_match(run.command.as_bytes())
+                    || run.selections().iter().any(|own| own.descends && own.packages.is_empty())
+            },
+        })
+    }
+
+    /// The files in which a test of the session's has a closed gate, or the whole file has, and those gates.
+    fn gated<'t, 'p: 't>(
+        &self,
+        tests: impl Iterator<Item = &'t (&'p String, &'p str)>,
+        source: &'static str,
+        is_closed: impl Fn(&str) -> bool,
+    ) -> Option<(Vec<&'p String>, Vec<String>)> {
+        let (mut files, mut all) = (Vec::new(), BTreeSet::new());
+        for (path, _) in tests {
+            let before = self
+                .tree
+                .work()
+                .before_and_now(path)
+                .and_then(|(before, _)| self.tree.read(path, before).ok());
+            let (before, now) = (before.unwrap_or_default(), self.read(path)?);
+            let before = decode(&before);
+            let (old, lines) = (bodies(path, &before), lines(path, &now));
+            let own =
+                bodies(path, &now).into_iter().filter(|test| !old.contains(test)).flat_map(|(_, code)| code);
+            let file_wide = lines
+                .iter()
+                .map(|line| line.code)
+                .filter(|code| code.starts_with("#![") || code.starts_with("pytestmark"));
+            let gate = |code: &str| {
+                Some(code[pattern(source).captures(code.as_bytes())?.get(1)?.range()].to_owned())
+            };
+            let closed: Vec<_> =
+                own.chain(file_wide).filter_map(gate).filter(|gate| is_closed(gate)).collect();
+            files.extend((!closed.is_empty()).then_some(*path));
+            all.extend(closed);
+        }
+        (!files.is_empty()).then(|| (files, all.into_iter().collect()))
+    }
+}
