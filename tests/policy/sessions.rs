@@ -104,6 +104,22 @@ fn edits_without_a_check_are_warned_about() {
 }
 
 #[test]
+fn tests_that_fail_behind_a_pipe_count_as_failed() {
+    let team = Team::new("[loops]\nsame-file = 3");
+    let edit = || team.warnings(&in_session("s", write("a.py", "x\n")));
+    let test = in_session("s", shell("pytest | tail -1"));
+    for (summary, warns) in [("2 passed", false), ("1 failed", false), ("1 failed", true)] {
+        assert_eq!(edit(), "");
+        team.answer(&test);
+        let output = format!("{summary} in 0.01s\n");
+        team.tell("PostToolUse", with(test.clone(), json!({"tool_response": {"stdout": output}})));
+        if warns {
+            assert_has(edit(), &["loops.same-file"]);
+        }
+    }
+}
+
+#[test]
 fn tools_follow_the_stage_of_work() {
     let team = Team::new(
         "[[stage]]\nname = 'identify'\ntools = ['verify']\nuntil = 'verify'\n[[stage]]\nname = 'serve'\ntools = ['refund']",

@@ -74,10 +74,11 @@ pub fn record(context: &Context, tool: &ToolCall, result: &ToolResult) -> Verdic
         let mut needs_output = tollbar_rules::session::keeps_recent_calls(&project.policy);
         if let Some(Ok(changed)) = &looked {
             let before_runs = journal.end();
-            session
-                .tree()
-                .into_iter()
-                .for_each(|tree| observed.record_runs(tree, &calls, began, result, &changed.changes));
+            let has_failed = (session.tree())
+                .is_some_and(|tree| observed.record_runs(tree, &calls, began, result, &changed.changes));
+            if has_failed && result.ending == Ending::Succeeded {
+                tollbar_rules::session::note_hidden_failure(&journal, &announced.action);
+            }
             needs_output |= journal.end() > before_runs;
             if context.is_live() {
                 verdict.warnings = keep::after_look(context, &mut session, Some(&call), changed);

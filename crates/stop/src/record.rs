@@ -57,7 +57,8 @@ impl<'a> Observed<'a> {
             && Aside::beside(&self.attempts, &self.call, tree).is_idle()
     }
 
-    /// `began` is the call as it was announced, and `changes` is what the look after it found.
+    /// `began` is the call as it was announced, and `changes` is what the look after it found. Says whether tests
+    /// failed on the session's work.
     pub fn record_runs(
         &self,
         tree: &Tree,
@@ -65,9 +66,10 @@ impl<'a> Observed<'a> {
         began: Option<&Known>,
         result: &ToolResult,
         changes: &[Change],
-    ) {
+    ) -> bool {
+        let mut has_failed = false;
         if self.call.reach != Reach::Anything || result.ending == Ending::Background {
-            return;
+            return has_failed;
         }
         self.record_arrivals(tree, changes);
         if evidence::stash::is_round_trip(&self.call) {
@@ -117,8 +119,10 @@ impl<'a> Observed<'a> {
                 doubted.extend(self.uncommitted(tree));
             }
             let began = began.map(|known| (key.to_owned(), known.offset));
+            has_failed |= run.failures().is_some();
             tree.journal().append(&Ran { run, doubted, began });
         }
+        has_failed
     }
 
     /// For a call that has ended in the background. What ran before its check leaves open what that ran on.

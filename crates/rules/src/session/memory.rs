@@ -51,6 +51,8 @@ pub enum Learned {
     Policy(String, String),
     Tokens(Tally),
     StageEnded(String),
+    /// The call with this action is about to end in success, though its tests have failed.
+    HiddenFailure(String),
     /// A call's result, for a policy whose conditions read it.
     Result(Recent),
     /// All that was known of the session before it had a journal.
@@ -66,6 +68,7 @@ impl Record for Learned {
 pub struct Memory {
     pub started: Option<u64>,
     pub calls: u64,
+    hidden_failure: Option<String>,
     /// The ids of the latest calls that were counted.
     counted: Latest<()>,
     /// Calls since the last result, and when the latest of them came.
@@ -200,7 +203,8 @@ impl Memory {
         self.batch = (0, 0);
         self.counted.retain(|(call, _)| *call != ended.call);
         self.asked.retain(|(asked, _)| *asked != action);
-        match ended.ending.into() {
+        let has_failed = self.hidden_failure.take().is_some_and(|failed| failed == action);
+        match if has_failed { CallOutcome::Failed } else { ended.ending.into() } {
             CallOutcome::Failed => {
                 self.attempted.retain(|_| self.check != action);
                 *put(&mut self.failures, action) += 1;
@@ -216,6 +220,7 @@ impl Memory {
     fn learn(&mut self, learned: Learned) {
         match learned {
             Learned::Policy(project, policy) => *put(&mut self.policies, project) = policy,
+            Learned::HiddenFailure(action) => self.hidden_failure = Some(action),
             Learned::Tokens(tally) => self.tally = tally,
             Learned::StageEnded(name) => self.stages_ended.push(name),
             Learned::Result(call) => {

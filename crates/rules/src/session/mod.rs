@@ -76,6 +76,11 @@ pub fn note_result(
     asked
 }
 
+/// For tests that failed behind a pipe, before the call's end is recorded.
+pub fn note_hidden_failure(journal: &Journal, action: &str) {
+    journal.append(&Learned::HiddenFailure(brief(action)));
+}
+
 fn recent(call: &ToolCall, action: String, at: u64) -> Recent {
     let (tool, input) = (audit::short(&call.tool), redacted(&call.input, RECENT_BYTES));
     Recent { action, at, tool, input, ..Recent::default() }
