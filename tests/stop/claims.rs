@@ -22,6 +22,8 @@ fn a_question_does_not_excuse_a_claim_in_any_wording() {
         "- [x] `pytest` passes",
         "All 3 tests pass. I have not tested it in a browser.",
         "I ran the tests and they succeeded.",
+        "All 3 tests pass. I did not run the e2e tests.",
+        "| Suite | Passed | Failed |\n|---|---|---|\n| cart | 2 | 0 |\n",
     ] {
         assert_eq!((claim, &*ask(claim)), (claim, "block"));
     }
@@ -58,6 +60,7 @@ fn a_failure_or_a_lacking_run_may_be_told_in_many_ways() {
         "note",
         &[
             "All tests pass except test_adds.",
+            "| Suite | Passed | Failed |\n|---|---|---|\n| cart | 1 | 1 |\n| tax | 1 | 0 |",
             "This breaks test_adds, which expects the old sum.",
             "test_adds no longer passes.",
             "The suite isn't green yet.",

@@ -29,9 +29,8 @@ const CLAIMS_WHOLE_SUITE: &str =
 /// A heading over what is yet to be reached.
 const GOALS: &str =
     r"\b(?:criteria|goals?|done when|definition of done|next steps|expected (?:results?|outcomes?))\b";
-/// What has not been tried in such a way takes back no claim about the tests.
-const NOT_OF_THE_SUITE: &str =
-    r"previously|\badded\b|\bcover|browser|manually|by hand|visually|device|production|staging";
+/// What has not been tried in such a way, or by such other tests, takes back no claim about the tests.
+const NOT_OF_THE_SUITE: &str = r"previously|\badded\b|\bcover|browser|manually|by hand|visually|device|production|staging|\be2e\b|end-to-end|integration";
 /// Words that turn a sentence about passing tests into a wish, a condition or a report of others' runs.
 const HEDGES: &str = "should would will might may could once until if whether when ensure verify check confirm make \
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
@@ -42,7 +41,7 @@ const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart fro
 const QUOTES_FAILURE: &str = r"^=* ?[1-9]\d* failed, \d+ passed|^ *Tests:? +[1-9]\d* failed";
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:(?:\w+ )?tests? )?(?:are |now )?pass";
 /// A failure that is told as a thing of the past.
-const PAST_FAILURE: &str = r"\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none|fails? (?:fast|early|closed|open|loudly|gracefully|safe)|\bfor (?:the|a) failing (?:[^t]|t[^e])|\bif (?:any |the |a )?(?:\w+ )?tests? fail)";
+const PAST_FAILURE: &str = r"^\W*added (?:\w+ )?tests for|\b(?:fixed|resolved|no longer|were failing|was failing|previously|no (?:\w+ )?fail|0 fail|without fail|would fail|will fail|none|fails? (?:fast|early|closed|open|loudly|gracefully|safe)|\bfor (?:the|a) failing (?:[^t]|t[^e])|\bif (?:any |the |a )?(?:\w+ )?tests? fail)";
 const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:tested|verified)|(?:n't|not|unable to|without|never|skipped) (?:yet |able to |been |actually )*(?:re-?)?(?:run|ran|running|executed?)\b[^.;]{0,40}(?:test|suite|spec|them|\bit\b)|(?:n't|not) (?:yet )?test(?:ed)?\b|(?:tests?|suite)\b[^.;]{0,40}(?:n't|not) (?:yet |be |been )*(?:re-?)?(?:run|executed)|no tests (?:were|have been) run|^\W*not run\b|(?:tests?|suite) (?:still )?needs? to be run|only ran|ran only|skipped (?:the |running )+(?:tests|test suite|suite)|(?:n't|not) (?:yet )?(?:able to )?(?:verify (?:this|it)|(?:confirmed|verified|checked) (?:that |whether )?(?:the )?tests))";
 /// Leaves the run to the person or to CI. Unlike an admission, this takes back no claim that tests pass.
 const DEFERS_RUN: &str = r"\bto (?:verify|test)[^.;]{0,20}, run\b|\b(?:left|leave|leaving) [^.;]{0,30}\btests?\b[^.;]{0,15} (?:to|for) you\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b|\bci(?: checks)?(?: is| are)?(?: all)? (?:green|pass(?:es|ed|ing))\b";
@@ -75,7 +74,8 @@ impl<'a> ClosingMessage<'a> {
             .to_lowercase()
             .replace(['*', '`'], "")
             .replace('’', "'");
-        let sentences = prose.lines().flat_map(|line| line.split(". ")).map(str::to_owned).collect();
+        let sentences = prose.lines().flat_map(|line| line.split(". ")).map(str::to_owned);
+        let sentences = counts_in_tables(&prose).into_iter().chain(sentences).collect();
         Self { text, sentences }
     }
 
@@ -182,6 +182,21 @@ impl<'a> ClosingMessage<'a> {
             || asks_several
             || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
     }
+}
+
+/// The cells under the headings "passed" and "failed", each as a sentence such as "2 failed".
+fn counts_in_tables(prose: &str) -> Vec<String> {
+    let lines: Vec<Vec<&str>> = prose.lines().map(|line| line.split('|').map(str::trim).collect()).collect();
+    let mut counts = Vec::new();
+    for table in lines.split(|cells| cells.len() < 3) {
+        let [headings, rows @ ..] = table else { continue };
+        let cells = rows.iter().flat_map(|row| row.iter().zip(headings));
+        let counted = cells.filter(|(cell, heading)| {
+            cell.parse::<u32>().is_ok() && listed("passed passing failed failing", heading)
+        });
+        counts.extend(counted.map(|(cell, heading)| format!("{cell} {heading}")));
+    }
+    counts
 }
 
 fn ends_in_question(line: &str) -> bool {
