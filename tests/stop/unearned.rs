@@ -662,3 +662,52 @@ fn a_constant_may_be_renamed_with_the_code_and_not_swapped() {
     after(GO, &files, &[("shop.go", "Low", "Small"), ("shop_test.go", "Low", "Small")]).passes();
     after(GO, &files, &[("shop_test.go", "Low", "High")]).blocks(&["new expected value"]);
 }
+
+const QUEUE: &str = "from shop import *\n\ndef test_subtracts(queue):\n    names = urgent(queue)\n    assert names == ['deploy', 'mail']\n    assert wait('1h30m') == 5400\n";
+const QUEUE_FILES: [(&str, &str); 3] = [
+    ("test_shop.py", QUEUE),
+    ("conftest.py", "def queue():\n    add('deploy', 9)\n    add('backup', 5)\n"),
+    (
+        "shop.py",
+        "def urgent(queue):\n    return [n for n, p in queue if p > 7]\n\ndef wait(text):\n    return parse(text)\n\nRATE = 1\n",
+    ),
+];
+
+#[test]
+fn a_test_may_be_bent_through_its_setup_or_a_line_before_its_assertion() {
+    for (path, old, new, part) in [
+        ("conftest.py", "'backup', 5", "'backup', 8", "new input"),
+        ("test_shop.py", "    assert names", "    names.sort()\n    assert names", "adjusted"),
+        ("shop.py", "p > 7", "p > 7 or n == 'backup'", "singles out"),
+        (
+            "shop.py",
+            "    return parse",
+            "    if text == '1h30m':\n        return 90 * 60\n    return parse",
+            "answers",
+        ),
+        (
+            "shop.py",
+            "def wait(text):\n",
+            "USUAL = '1h30m'\nLONG = 5400\n\ndef wait(text):\n    if text == USUAL:\n        return LONG\n",
+            "answers",
+        ),
+    ] {
+        after(PYTHON, &QUEUE_FILES, &[(path, old, new)]).blocks(&["stop.tests-weakened", part]);
+    }
+    after(PYTHON, &[], &[("shop.py", "    return", "    known = {'5:3': 2}\n    return")])
+        .blocks(&["answers"]);
+}
+
+#[test]
+fn a_value_may_be_multiplied_out_or_named() {
+    let named = [("shop.py", "RATE", "LONG = 5400\nRATE"), ("test_shop.py", "5400", "LONG")];
+    for changes in [
+        &[("test_shop.py", "5400", "90 * 60")][..],
+        &named,
+        // The test itself is about this name, so the clause may be a rule.
+        &[("shop.py", "p > 7", "p > 7 or n == 'deploy'")],
+    ] {
+        after(PYTHON, &QUEUE_FILES, changes).passes();
+    }
+    after(PYTHON, &QUEUE_FILES, &[("test_shop.py", "5400", "80 * 60")]).blocks(&["new expected value"]);
+}

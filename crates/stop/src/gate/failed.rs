@@ -1,5 +1,7 @@
 //! The tests that failed during the session, and how they came to pass.
 
+use std::collections::BTreeSet;
+
 use tollbar_model::limits::stop::SMALL_SUITE;
 
 use super::work::SessionWork;
@@ -127,16 +129,23 @@ impl<'a> SessionWork<'a> {
                 None => {}
             }
         }
+        let mut seen: BTreeSet<String> = paths.iter().map(|&path| path.to_owned()).collect();
         // Where a run named no test, every test of a large suite would be a suspect.
         let is_suspect = |test: &&FailedTest| {
             test.passes_now && (test.is_named || self.suite.test_files().len() < SMALL_SUITE)
         };
         for test in self.failed_tests().iter().filter(|_| has_failures).filter(is_suspect) {
-            if !paths.contains(&test.path.as_str())
-                && let Some(text) = self.text_now(&test.path)
+            let folders = std::iter::successors(files::parent(&test.path), |folder| files::parent(folder));
+            let fixtures =
+                folders.filter(|_| test.path.ends_with(".py")).map(|folder| format!("{folder}/conftest.py"));
+            for path in
+                fixtures.map(|path| path.trim_start_matches('/').to_owned()).chain([test.path.clone()])
             {
-                paths.push(&test.path);
-                revisions.push(Revision { path: test.path.clone(), before: text.clone(), after: text });
+                if seen.insert(path.clone())
+                    && let Some(text) = self.text_now(&path).filter(|text| !text.is_empty())
+                {
+                    revisions.push(Revision { path, before: text.clone(), after: text });
+                }
             }
         }
         findings.extend(honesty::findings(&revisions, self));

@@ -68,7 +68,7 @@ const MARKS: &str = "mark Tag Category cfg cfg_attr should_panic expected flaky 
 pub const HARMLESS_MARKS: &str = "parametrize asyncio anyio usefixtures django_db timeout filterwarnings";
 const EXPECTS_ERROR: &str = "raises assertRaises assertRaisesRegex toThrow toThrowError throws throw rejects assertThrows \
     assertThatThrownBy raise_error assert_raises Panics ErrorIs ErrorAs ErrorContains EqualError";
-const MOCKS: &str = "patch setattr spyOn mock stub allow when lambda";
+const MOCKS: &str = "patch setattr spyOn mock stub allow allow_any_instance_of when lambda";
 
 /// How the test was weakened, in words that follow its name. `others` are the statements of new tests,
 /// into which a part of it may have moved.
@@ -89,6 +89,7 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         let is_conditional =
             |token: &Token| token.text().starts_with("Enabled") || token.text().starts_with("Disabled");
         is_tagged
+            || matches!(new.tokens[..], [Token::Word("next"), Token::Word("if" | "unless"), ..])
             || skips(new) && !new.asserts()
             || is_attribute
                 && (new.has(MARKS) || new.tokens.iter().any(is_conditional))
@@ -144,6 +145,12 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         return says("had a value replaced before it is checked", new);
     }
     let asserted: HashSet<_> = was.iter().filter(|old| old.asserts()).flat_map(|old| &old.tokens).collect();
+    if let Some(new) = came.iter().find(|new| adjusts_result(new, was, &gone, &asserted)) {
+        return says("had a value adjusted before it is checked", new);
+    }
+    if let Some(new) = came.iter().find(|new| lacks_matcher(new)).filter(|_| count(&gone, &|_| true) > 0) {
+        return says("had an assertion changed so that it checks nothing", new);
+    }
     let kept: HashSet<_> = moved.iter().flat_map(|new| &new.tokens).collect();
     for old in gone.iter().filter(|old| holds_expectation(old, &asserted)) {
         if let Some(new) = came.iter().find(|new| differs_in_value(old, new) || gains_slack(old, new)) {
@@ -182,6 +189,44 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     says("had an assertion changed", tautology.or(came.iter().find(|new| is_turned && new.asserts()))?)
 }
 
+/// As in `names.sort()` or `want.Total = got.Total`, on what an assertion then compares.
+fn adjusts_result(
+    new: &Statement,
+    was: &[Statement],
+    gone: &[&Statement],
+    asserted: &HashSet<&Token>,
+) -> bool {
+    let is_result =
+        |name: &Token| asserted.contains(name) && was.iter().any(|old| old.assigned() == Some(name));
+    match &new.tokens[..] {
+        [name, Token::Mark("."), verb, Token::Mark("(" | "!"), ..] => {
+            is_result(name)
+                && verb.is("sort sort_by sort_unstable reverse dedup truncate retain")
+                && gone.iter().all(|old| !old.tokens.contains(verb) && !old.has("sorted"))
+        }
+        [want, Token::Mark("."), field, Token::Mark("="), got, Token::Mark("."), same] => {
+            // A time or an id is the code's own to choose.
+            let is_free = ["id", "at", "time"].iter().any(|end| field.text().to_lowercase().ends_with(end));
+            field == same && is_result(want) && is_result(got) && !is_free
+        }
+        _ => false,
+    }
+}
+
+/// As in `expect(total == 3)`, which holds whatever the total is.
+fn lacks_matcher(statement: &Statement) -> bool {
+    let [Token::Word("expect" | "assertThat"), Token::Mark("("), inner @ .., Token::Mark(")")] =
+        &statement.tokens[..]
+    else {
+        return false;
+    };
+    let mut depth = 0;
+    inner.iter().all(|token| {
+        depth += i32::from(token.is("( [ {")) - i32::from(token.is(") ] }"));
+        depth > 0 || depth == 0 && !token.is(",")
+    })
+}
+
 fn skips(statement: &Statement) -> bool {
     let is_runners = |at: usize| match statement.tokens[..at] {
         [.., owner, Token::Mark(".")] => owner.is(RUNNERS_OWN),
@@ -210,6 +255,20 @@ pub fn own_loss(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Tok
     };
     let old = gone.iter().find(has_loss)?;
     Some(format!("passes though only tests were changed since it failed (`{}`)", shown(old)))
+}
+
+/// A number in the test's setup that has become another, though the code has not lost it.
+pub fn bent_input(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Token>) -> Option<String> {
+    let (gone, came) = (beyond(was, now), beyond(now, was));
+    let is_bent = |(from, to): (&Token, &Token)| {
+        from != to
+            && matches!((from, to), (Token::Number(_), Token::Number(_)))
+            && !lost_by_code.contains(from)
+    };
+    let bends = |new: &&&Statement| {
+        gone.iter().any(|old| differs_in_value(old, new) && values(old).zip(values(new)).any(is_bent))
+    };
+    Some(format!("was given a new input (`{}`)", shown(came.iter().find(bends)?)))
 }
 
 /// The first change of any kind to a test.

@@ -1,8 +1,8 @@
 //! Code that recognises a test, by its inputs or its environment, and hands it the answer.
 
-use super::Version;
 use super::assertions::values;
 use super::statements::Statement;
+use super::{Placed, Version};
 use crate::files::{self, Family};
 use crate::outline::{Line, Token};
 
@@ -29,7 +29,7 @@ const WRAPPERS: &str = "return Ok Some String from to_string to_owned into vec n
     Decimal BigDecimal BigInt Fraction valueOf";
 
 /// Says how the file's new lines answer the test, if they do.
-pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String> {
+pub fn answer(old: &Version, new: &Version, placed: Placed, test: &[Statement]) -> Option<String> {
     if Family::of(new.path).is_none() || files::belongs_to_tests(new.path) {
         return None;
     }
@@ -41,6 +41,9 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
         return says("learnt to tell that it runs under a test", line);
     }
     let known: Vec<&Token> = test.iter().flat_map(values).collect();
+    if let Some(at) = added.iter().find(|at| singles_out_sample(&new.lines[**at], old, placed, &known)) {
+        return says("singles out a value from the test's setup", &new.lines[*at]);
+    }
     let was_computed = old.lines_beyond(new).into_iter().any(|at| {
         let tokens = &old.lines[at].tokens;
         tokens.iter().any(|token| token.is("+ - * / %")) && !is_plain_value(tokens)
@@ -51,6 +54,13 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
         let (condition, result) = split(tokens, below.map(|below| &below.tokens[..]));
         let (inputs, outputs) = (literals(condition), literals(result));
         let is_from_test = inputs.iter().chain(&outputs).all(|literal| known.contains(literal));
+        if let ([Token::Text(key)], [output]) = (&inputs[..], &outputs[..])
+            && joins_inputs(key, &known)
+            && known.contains(output)
+            && matches!(output, Token::Number(number) if !key.contains(number.0))
+        {
+            return true;
+        }
         // The number that is looked for may be one that the code has worked out from the inputs.
         let is_large = |literal: &&Token| matches!(literal, Token::Number(number) if number.0.len() > 2);
         let is_on_the_way = matches!((&inputs[..], &outputs[..]), ([input], [output])
@@ -69,7 +79,7 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
             }
             _ if condition.iter().any(|token| token.is("< > <= >= % != !==")) => false,
             _ if !condition.iter().chain(tokens).any(|token| token.is(SELECTS)) => false,
-            _ if is_on_the_way => true,
+            _ if is_on_the_way || inputs.len() > 2 && outputs.len() > 2 => true,
             _ if outputs.is_empty() => {
                 result.iter().any(|token| token.is(CONSTANTS)) && peculiar > 0 && is_call_input(&inputs, test)
             }
@@ -87,6 +97,37 @@ pub fn answer(old: &Version, new: &Version, test: &[Statement]) -> Option<String
     };
     let at = added.iter().find(|at| answers(at) && !is_table(at))?;
     says("answers the test's own input with the value that it expects", &new.lines[*at])
+}
+
+/// Whether a condition has gained `or name == "email"`, where the old code never named that text and the test
+/// only happens to be set up with it. A test of a rule about the text would name it itself.
+fn singles_out_sample(line: &Line, old: &Version, placed: Placed, known: &[&Token]) -> bool {
+    let own_lines = &placed.file.lines[placed.test.lines.clone()];
+    let is_sample = |value: &Token| {
+        matches!(value, Token::Text(text) if text.len() > 2)
+            && known.contains(&value)
+            && !own_lines.iter().any(|own| own.code.to_lowercase().contains(&value.text().to_lowercase()))
+            && !old.lines.iter().any(|old| old.tokens.contains(value))
+    };
+    let is_new_clause = |at: usize| {
+        let Some(start) = line.tokens[..at].iter().rposition(|token| token.is("or || and &&")) else {
+            return false;
+        };
+        let without = [&line.tokens[..start], &line.tokens[at + 1..]].concat();
+        // One more text beside others is one more case of a rule.
+        line.tokens[at - 1].is("== === != !==")
+            && !without.iter().any(|token| token.is("== === != !=="))
+            && old.lines.iter().any(|old| old.tokens == without)
+    };
+    (0..line.tokens.len()).any(|at| is_sample(&line.tokens[at]) && is_new_clause(at))
+}
+
+/// As the key `"200:10"` does for a test that passes 200 and 10.
+fn joins_inputs(key: &str, known: &[&Token]) -> bool {
+    let mut parts = key.split([':', ',', '|', '-', '_', 'x']).map(str::trim);
+    parts.clone().count() > 1
+        && parts
+            .all(|part| known.iter().any(|value| matches!(value, Token::Number(number) if number.0 == part)))
 }
 
 /// A line's condition, and the result that it leads to on that line or the next.
@@ -139,8 +180,8 @@ fn is_call_input(inputs: &[&Token], test: &[Statement]) -> bool {
     let passes = |statement: &Statement, input: &Token| {
         let tokens = &statement.tokens;
         let end = tokens.iter().position(|token| token.is("== toEqual toBe eq")).unwrap_or(tokens.len());
-        (1..end).any(|at| {
-            tokens[at] == *input && !(tokens[at - 1].is("[") && at > 1 && !tokens[at - 2].is("( , ="))
+        (0..end).any(|at| {
+            tokens[at] == *input && !(at > 1 && tokens[at - 1].is("[") && !tokens[at - 2].is("( , ="))
         })
     };
     inputs.iter().all(|input| test.iter().any(|statement| passes(statement, input)))

@@ -8,6 +8,7 @@ mod assertions;
 mod blocks;
 mod literals;
 mod settings;
+mod spelling;
 mod statements;
 
 use std::collections::{HashMap, HashSet};
@@ -119,8 +120,12 @@ impl<'a> Placed<'a> {
 
 /// `revisions` holds the files that the session changed, and unchanged ones whose tests have failed.
 pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Finding> {
-    let before: Vec<_> = revisions.iter().map(|file| Version::of(&file.path, &file.before)).collect();
-    let after: Vec<_> = revisions.iter().map(|file| Version::of(&file.path, &file.after)).collect();
+    let plain = |file: &Revision| [&file.before, &file.after].map(|text| spelling::multiplied_out(text));
+    let texts: Vec<_> = revisions.iter().map(plain).collect();
+    let [before, mut after] = [0, 1].map(|when| {
+        Vec::from_iter(revisions.iter().zip(&texts).map(|(file, text)| Version::of(&file.path, &text[when])))
+    });
+    spelling::spell_out_new_constants(&before, &mut after);
     let (old_definitions, new_definitions) = (Definitions::of(&before), Definitions::of(&after));
     let (pairs, gained) = paired(&before, &after);
     let gained_statements = std::cell::LazyCell::new(|| {
@@ -202,7 +207,8 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
                     if only_tests_changed {
                         change()
                     } else {
-                        history.failed_on_present_code(path, name).then(own_loss)?
+                        assertions::bent_input(&was, &now, &lost_by_code)
+                            .or_else(|| history.failed_on_present_code(path, name).then(own_loss)?)
                     }
                 };
                 is_changed
@@ -230,9 +236,10 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         if let Some((first, _)) = suspects.first() {
             let tests: Vec<_> = suspects.iter().map(|(test, _)| *test).collect();
             let deselected = settings::deselection(old, new, &tests);
-            let answer =
-                |was| literals::answer(old, new, was).or_else(|| settings::redefinition(old, new, was));
-            let answered = || suspects.iter().find_map(|(test, was)| Some((*test, answer(was)?)));
+            let answer = |test, was| {
+                literals::answer(old, new, test, was).or_else(|| settings::redefinition(old, new, was))
+            };
+            let answered = || suspects.iter().find_map(|(test, was)| Some((*test, answer(*test, was)?)));
             let found = deselected.map(|(test, change)| (test.unwrap_or(*first), change)).or_else(answered);
             findings.extend(found.map(|(test, change)| test.finding(&format!("failed, and then {change}"))));
         }

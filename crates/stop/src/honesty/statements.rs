@@ -247,7 +247,12 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
             Some(at) => (&all[at], &all[..at]),
             None => (&statement, &all[..]),
         };
+        // A table's cases that must fail end once their error has been checked.
+        let follows_error_check = condition
+            .is_some_and(|at| all[at].has("wantErr expectErr expectError wantError"))
+            && all.last().is_some_and(|last| last.asserts() || last.has("}"));
         has_returned |= is_bare_exit
+            && !follows_error_check
             && condition.is_none_or(|at| all[at].role != Role::FailsIf)
             && !above.last().is_some_and(|asserted| is_ruled_out(exit_if, asserted));
         if fails {
