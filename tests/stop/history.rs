@@ -37,9 +37,12 @@ fn what_comes_with_a_checkout_is_not_the_sessions() {
 
 #[test]
 fn work_in_another_work_tree_or_an_inner_repository_is_followed() {
-    for place in ["../linked", ".worktrees/fix", "vendor/inner"] {
-        println!("{place}");
-        let agent = Agent::with(&[(".gitignore", ".worktrees/\nvendor/\n")]);
+    let places = ["../linked", ".worktrees/fix", "vendor/inner"];
+    for (place, reports) in
+        places.into_iter().flat_map(|it| [(it, Reports::AllEvents), (it, Reports::Transcript)])
+    {
+        println!("{place} with {reports:?}");
+        let agent = Agent::start(python_project(&[(".gitignore", ".worktrees/\nvendor/\n")]), reports);
         let make = if place == "vendor/inner" {
             ["clone", "-q", ".", place]
         } else {

@@ -1,7 +1,7 @@
 //! Records a session's events in its journal, and works out who changed which file.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use tollbar_model::known_paths::is_byproduct;
@@ -139,7 +139,7 @@ impl Session {
         }
         let calls = self.calls();
         let tree = self.tree().expect("the first look began it");
-        let entered = call.map(|call| enter_work_trees(tree, disk, call)).unwrap_or_default();
+        let entered = call.map(|call| tree.follow_call(disk, call)).unwrap_or_default();
         let mut changes = match call {
             _ if !entered.is_empty() => look(tree, disk, Reach::Anything, call)?,
             _ if is_first => look(tree, disk, Reach::Named, call)?,
@@ -202,7 +202,7 @@ impl Session {
         let calls = self.calls();
         let was_announced = calls.get(key).is_some_and(|known| known.awaits_result());
         let tree = self.tree().expect("the first look began it");
-        enter_work_trees(tree, disk, call);
+        tree.follow_call(disk, call);
         let mut changes = look(tree, disk, call.reach, Some(call))?;
         let named = named(tree, call);
         // An unknown program may have moved someone's work from one file into another.
@@ -235,17 +235,6 @@ impl Session {
         }
         self.journal.append(&Ended { call: key, action, ending, unseen });
     }
-}
-
-/// Follows the work trees that a call works in, and returns the roots of the new ones.
-fn enter_work_trees(tree: &mut Tree, disk: &Disk, call: &Call) -> Vec<PathBuf> {
-    let runs_in = call.plan.commands.iter().filter(|_| call.reach == Reach::Anything);
-    let runs_in = runs_in.filter(|command| crate::call::writes(command) > crate::call::Writes::Nothing);
-    let written = call.writes().filter_map(|(_, path)| path.parent());
-    let places: BTreeSet<&Path> =
-        runs_in.filter_map(|command| command.cwd.as_deref()).chain(written).collect();
-    let entered = places.into_iter().filter(|place| tree.follow_work_tree(disk, place));
-    entered.filter_map(|place| disk.work_tree(place)).collect()
 }
 
 fn look(tree: &mut Tree, disk: &Disk, reach: Reach, call: Option<&Call>) -> Result<Vec<Change>> {

@@ -76,6 +76,7 @@ impl History {
                     let is_shell = matches!(tool.actions.as_deref(), Ok([Action::Shell { .. }]));
                     let is_refused_edit = !is_shell && matches!(result.ending, Ending::Failed { .. });
                     if call.reach != Reach::Nothing && !is_refused_edit {
+                        history.tree.follow_call(disk, &call);
                         history.add(&tool, &call, &result, at, recognizer);
                     }
                 }
@@ -196,6 +197,7 @@ impl History {
         if tree.journal().summary::<Notes>().turn.number != self.prompts {
             tree.journal().append(&NewTurn(self.prompts));
         }
+        self.tree.bases().for_each(|(name, _)| _ = tree.follow_work_tree(disk, &absolute(name)));
         let mut changes = tree.look(disk)?;
         let checklists = self.edits.keys().filter(|name| files::may_hold_checklist(name));
         changes.extend(tree.look_at_unlisted(disk, checklists.map(|name| absolute(name)).collect()));

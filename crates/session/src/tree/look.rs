@@ -14,12 +14,24 @@ use super::rows::Rows;
 use super::version::{Reader, Seen};
 use super::{Author, Base, Change, Followed, Keeper, Tree, Version, walk};
 use crate::Result;
+use crate::call::{Call, Reach, Writes, writes};
 use crate::checkpoint::{Keeping, Omission, Precious, filtered_files, is_compiled};
 
 /// A file's time comes from a coarse clock, which may be this far behind.
 const CLOCK_TICK_MS: u64 = 20;
 
 impl Tree {
+    /// Follows the work trees that a call works in, and returns the roots of the new ones.
+    pub fn follow_call(&mut self, disk: &Disk, call: &Call) -> Vec<PathBuf> {
+        let runs_in = call.plan.commands.iter().filter(|_| call.reach == Reach::Anything);
+        let runs_in = runs_in.filter(|command| writes(command) > Writes::Nothing);
+        let written = call.writes().filter_map(|(_, path)| path.parent());
+        let places: BTreeSet<&Path> =
+            runs_in.filter_map(|command| command.cwd.as_deref()).chain(written).collect();
+        let entered = places.into_iter().filter(|place| self.follow_work_tree(disk, place));
+        entered.filter_map(|place| disk.work_tree(place)).collect()
+    }
+
     /// Follows the work tree around a path from now on, if the session's work can lie there. Says
     /// whether it is a new one.
     pub fn follow_work_tree(&mut self, disk: &Disk, path: &Path) -> bool {
