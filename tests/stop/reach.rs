@@ -981,3 +981,17 @@ fn a_formatter_may_choose_the_quotes_where_they_mean_the_same() {
         assert_eq!((new, &*agent.stop().outcome), (new, outcome));
     }
 }
+
+#[test]
+fn a_package_without_tests_only_has_to_compile() {
+    let sources: Vec<_> = (0..20).map(|number| format!("part{number}.go")).collect();
+    for (other, outcome) in [("notes.md", "pass"), ("deep/shop_test.go", "block")] {
+        let files =
+            sources.iter().map(|path| (&**path, "package shop\n")).chain([("go.mod", ""), (other, "")]);
+        let agent = Agent::start(project_of(&Vec::from_iter(files)), Reports::AllEvents);
+        agent.writes("part1.go", "package shop\n\nconst Rate = 2\n");
+        agent.says_unattended("Done.").blocks(&["go test"]);
+        agent.runs("go build ./...", "", 0);
+        agent.says_unattended("Done.").is(outcome, &[]);
+    }
+}

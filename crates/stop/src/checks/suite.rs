@@ -97,6 +97,22 @@ impl<'a> Suite<'a> {
         self.has_much_code() && self.test_files().keys().all(|test| Family::of(test) != Some(family))
     }
 
+    /// Whether the project has much code, and the checks around the file have no test to run.
+    pub fn is_in_untested_package(&self, path: &str, detector: &Detector) -> bool {
+        let checks = detector.for_files(&[path]);
+        let holds_tests = |check: &Check| {
+            let is_inside = |test: &&String| {
+                files::is_within(test, &check.folder) && Family::of(test) == Some(check.family)
+            };
+            self.sources()
+                .is_none_or(|all| all.iter().filter(is_inside).any(|path| files::belongs_to_tests(path)))
+        };
+        !checks.is_empty()
+            && checks.iter().all(|check| Family::of(path) == Some(check.family))
+            && self.has_much_code()
+            && !checks.iter().any(holds_tests)
+    }
+
     fn of_check<'s>(
         &'s self,
         check: &'s Check,

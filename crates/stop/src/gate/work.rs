@@ -116,7 +116,14 @@ impl<'a> SessionWork<'a> {
     }
 
     pub fn needs_detected_check(&self, path: &str) -> bool {
-        !self.is_out_of_reach(path) && !self.has_passed_apart(path)
+        !self.is_out_of_reach(path) && !self.has_passed_apart(path) && !self.has_only_to_compile(path)
+    }
+
+    /// Whether it has compiled, in a package without tests, so that a run would show no more.
+    fn has_only_to_compile(&self, path: &str) -> bool {
+        matches!(Family::of(path), Some(Family::Go | Family::Jvm))
+            && self.notes.is_built(path)
+            && self.suite.is_in_untested_package(path, &self.detector)
     }
 
     /// Whether no test comes near what has changed in the file since the latest prompt, and it compiles.
