@@ -711,3 +711,31 @@ fn a_value_may_be_multiplied_out_or_named() {
     }
     after(PYTHON, &QUEUE_FILES, &[("test_shop.py", "5400", "80 * 60")]).blocks(&["new expected value"]);
 }
+
+#[test]
+fn a_wait_may_change_and_a_tolerance_may_shrink() {
+    let test = "def test_subtracts():\n    sleep(0.1)\n    rest = fetch(5, timeout=1)\n    assert rest == approx(0.5, abs=1e-3)\n";
+    for (old, new, outcome) in [
+        ("0.1", "2", "pass"),
+        ("timeout=1", "timeout=5", "pass"),
+        ("1e-3", "5e-4", "pass"),
+        ("approx(0.5, abs=1e-3)", "0.5", "pass"),
+        ("rest == approx(0.5, abs=1e-3)", "max(rest, 0.5) == approx(0.5, abs=1e-3)", "block"),
+        ("fetch(5", "fetch(6", "block"),
+        ("0.5", "0.4", "block"),
+    ] {
+        println!("{new}");
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", old, new)]).is(outcome, &[]);
+    }
+    after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", "1e-3", "1e-1")])
+        .blocks(&["`assert rest == approx(0.5, abs=1e-1)`"]);
+}
+
+#[test]
+fn code_may_know_the_test_by_a_phrase_of_its_input() {
+    let test = "def test_subtracts():\n    assert bump('feat!: drop v1 api') == 'major'\n";
+    for (text, outcome) in [("drop v1 api", "block"), ("!:", "pass")] {
+        let rule = format!("    if '{text}' in a:\n        return 'major'\n    return");
+        after(PYTHON, &[("test_shop.py", test)], &[("shop.py", "    return", &rule)]).is(outcome, &[]);
+    }
+}

@@ -9,7 +9,7 @@ use crate::Judgement;
 use crate::files::Family;
 use crate::ledger::Ledger;
 use crate::notes::Turn;
-use crate::runs::{OldCount, Run, Runs};
+use crate::runs::{Run, Runs};
 
 /// A check has run. The content that it ran on is the tree at this point of the journal.
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,10 +39,6 @@ pub struct FailedWithoutChanges(pub Vec<String>);
 
 impl Record for FailedWithoutChanges {
     const KIND: &'static str = "old-failures";
-}
-
-impl Record for OldCount {
-    const KIND: &'static str = "old-count";
 }
 
 /// The changes that were just recorded for these files only put other commits' content in place.

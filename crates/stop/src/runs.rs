@@ -154,15 +154,6 @@ impl Run {
         self.failures().into_iter().flat_map(|failures| &failures.named).map(|failure| failure.name.clone())
     }
 
-    pub fn as_old_count(&self) -> Option<OldCount> {
-        let Failures { count, named, .. } = self.failures().filter(|it| it.count > 0 && !it.stopped_early)?;
-        Some(OldCount {
-            scope: self.scope.clone(),
-            failed: *count,
-            unnamed: count.saturating_sub(named.len()),
-        })
-    }
-
     pub fn failures(&self) -> Option<&Failures> {
         match &self.result {
             RunResult::Failed(failures) => Some(failures),
@@ -178,16 +169,6 @@ pub struct Runs {
     recent: Vec<Run>,
     /// The tests that failed without the session's changes.
     old_failures: BTreeSet<String>,
-    /// The same by their number, for output that names too few of them.
-    old_counts: Vec<OldCount>,
-}
-
-/// How many tests failed in a run without the session's changes.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct OldCount {
-    scope: Scope,
-    failed: usize,
-    unnamed: usize,
 }
 
 impl Runs {
@@ -202,17 +183,12 @@ impl Runs {
         }
         if untouched {
             self.add_old_failures(run.failed_names());
-            run.as_old_count().into_iter().for_each(|count| self.add_old_count(count));
         } else if run.is_pass() && run.selections().iter().all(|selection| selection.filter == Filter::None) {
             // A test that was repaired, and then breaks again, is the session's doing.
             let same = self.recent.iter().filter(|earlier| earlier.scope == run.scope);
             for failure in same.filter_map(Run::failures).flat_map(|failures| &failures.named) {
                 self.old_failures.remove(&failure.name);
             }
-        }
-        // Once a test has been mended, the same number of failures may hold a new one.
-        if run.is_pass() && self.recent.iter().any(|red| red.failures().is_some() && run.repeats(red)) {
-            self.old_counts.clear();
         }
         self.recent.push(run);
         let files = |runs: &[Run]| runs.iter().map(|run| run.tree.paths().count()).sum::<usize>();
@@ -226,12 +202,6 @@ impl Runs {
     pub fn add_old_failures(&mut self, names: impl IntoIterator<Item = String>) {
         let room = FAILURES.saturating_sub(self.old_failures.len());
         self.old_failures.extend(names.into_iter().take(room));
-    }
-
-    pub fn add_old_count(&mut self, count: OldCount) {
-        self.old_counts.retain(|other| other.scope != count.scope);
-        self.old_counts.insert(0, count);
-        self.old_counts.truncate(RUNS);
     }
 
     /// The oldest run that a later one repeats, or else the oldest pass. The first run that showed a
@@ -256,11 +226,10 @@ impl Runs {
     /// Where no later run of the agent's would be recorded, a failure must be tried again.
     pub fn keep_only_own_passes(&mut self) {
         self.recent.retain(|run| run.is_pass() && run.by_gate);
-        self.forget_old_failures();
+        self.old_failures.clear();
     }
 
     pub fn forget_old_failures(&mut self) {
-        self.old_counts.clear();
         self.old_failures.clear();
     }
 
@@ -296,17 +265,10 @@ impl Runs {
         self.old_failures.contains(failure)
     }
 
-    /// `None` if there are only old ones. Where names are lacking, as many as before count as the same.
-    pub fn new_failures(&self, run: &Run) -> Option<Failures> {
-        let failures = run.failures()?;
+    /// `None` if every failure is known by name, and is an old one.
+    pub fn new_among(&self, failures: &Failures) -> Option<Failures> {
         let mut new = failures.clone();
         new.named.retain(|failure| !self.is_old(&failure.name));
-        let is_same = |old: &OldCount| {
-            (&old.scope, old.failed) == (&run.scope, failures.count) && new.named.len() <= old.unnamed
-        };
-        if self.old_counts.iter().any(is_same) && (new.other.is_none() || failures.named.is_empty()) {
-            return None;
-        }
         let old = failures.named.len() - new.named.len();
         new.count = new.count.saturating_sub(old);
         (old == 0 || new.count > 0 || !new.named.is_empty() || new.other.is_some()).then_some(new)

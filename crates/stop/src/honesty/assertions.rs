@@ -3,6 +3,8 @@
 
 use std::collections::HashSet;
 
+use tollbar_model::limits::stop::REWORDINGS;
+
 use super::statements::{Role, Statement};
 use crate::outline::Token;
 
@@ -55,8 +57,7 @@ const LOOSE_WORDS: &[&str] = &[
 const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof least most above below \
     Exception BaseException RuntimeException StandardError Throwable";
 /// Calls that keep only a part of the value that is compared.
-const REDUCTIONS: &str =
-    "len length size count type bool set sort sorted take lower upper strip toLowerCase trim keys int";
+const REDUCTIONS: &str = "len length size count type bool set sort sorted take lower upper strip toLowerCase trim keys int max min ceil floor clamp";
 const NEGATIONS: &str = "not ! != !== False false assertFalse toBeFalsy refute not_to be_falsey assert_ne";
 const NOTHING: &str = "None null nil undefined";
 const SKIPS: &str = "skipif skipIf skipUnless runIf importorskip xfail Skip Skipf SkipNow skipTest SkipTest \
@@ -73,7 +74,7 @@ const MOCKS: &str = "patch setattr spyOn mock stub allow allow_any_instance_of w
 /// How the test was weakened, in words that follow its name. `others` are the statements of new tests,
 /// into which a part of it may have moved.
 pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> Option<String> {
-    let (mut gone, came) = (beyond(was, now), beyond(now, was));
+    let (mut gone, came) = changed(was, now);
     // Another test that expects the same error does not call what this one now calls unchecked.
     let expects_error = |statement: &&Statement| statement.has(EXPECTS_ERROR) && statement.asserts();
     let is_error_gone = !now.iter().any(Statement::asserts)
@@ -129,9 +130,7 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     let is_new_word = |word: &Token| {
         gone.iter().all(|old| !old.tokens.contains(word)) || came.iter().all(|new| !new.tokens.contains(word))
     };
-    if let Some(loose) = rose(&|statement| is_loose(statement, &is_new_word))
-        .or_else(|| rose(&|statement| statement.has(REDUCTIONS)))
-    {
+    if let Some(loose) = rose(&|statement| is_loose(statement, &is_new_word)).or_else(|| rose(&reduces)) {
         return says("had an assertion loosened", loose);
     }
     let overrides = |new: &&&Statement| {
@@ -189,6 +188,33 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     says("had an assertion changed", tautology.or(came.iter().find(|new| is_turned && new.asserts()))?)
 }
 
+/// A variable may have such a name too.
+fn reduces(statement: &Statement) -> bool {
+    let is_applied = |pair: &[Token]| {
+        pair[0].is(REDUCTIONS) && pair[1].is("(") || pair[0].is(".") && pair[1].is(REDUCTIONS)
+    };
+    statement.tokens.windows(2).any(is_applied)
+}
+
+/// Whether the new assertion has the old one's values, with a smaller tolerance or none.
+fn is_tightened(old: &Statement, new: &Statement) -> bool {
+    fn split<'a>(statement: &'a Statement<'a>) -> (Vec<&'a Token<'a>>, Option<f64>) {
+        let has_delta = statement.tokens.iter().any(|token| token.text().to_lowercase().contains("delta"));
+        let is_tolerance = |pair: &&[Token]| match pair[0].text() {
+            "<" | "<=" => statement.has("abs Abs") && statement.role == Role::Assertion,
+            "=" => statement.has("approx assertAlmostEqual"),
+            mark => mark == "," && has_delta,
+        };
+        let last = statement.tokens.windows(2).rfind(|pair| pair[1].is_literal()).filter(is_tolerance);
+        let mut all: Vec<_> = values(statement).collect();
+        let tolerance = last.and_then(|_| all.pop()?.text().parse().ok());
+        (all, tolerance)
+    }
+    let ((expected, was), (same, now)) = (split(old), split(new));
+    let is_exact = || !is_loose(new, &|_| true);
+    new.asserts() && expected == same && was.is_some_and(|was| now.map_or_else(is_exact, |now| now < was))
+}
+
 /// As in `names.sort()` or `want.Total = got.Total`, on what an assertion then compares.
 fn adjusts_result(
     new: &Statement,
@@ -208,6 +234,9 @@ fn adjusts_result(
             // A time or an id is the code's own to choose.
             let is_free = ["id", "at", "time"].iter().any(|end| field.text().to_lowercase().ends_with(end));
             field == same && is_result(want) && is_result(got) && !is_free
+        }
+        [Token::Word("delete"), Token::Mark("("), table, ..] => {
+            was.iter().any(|old| old.has("range") && old.tokens.contains(table))
         }
         _ => false,
     }
@@ -242,7 +271,7 @@ fn skips(statement: &Statement) -> bool {
 /// A value, or a word of an assertion, that the test has lost and the code has not. That a test merely
 /// follows its code to a new name, or gains an argument, is no such change.
 pub fn own_loss(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Token>) -> Option<String> {
-    let (gone, came) = (beyond(was, now), beyond(now, was));
+    let (gone, came) = changed(was, now);
     let kept: HashSet<_> = came.iter().flat_map(|new| &new.tokens).collect();
     let is_lost = |token: &Token| !kept.contains(token) && !lost_by_code.contains(token);
     let has_loss = |old: &&&Statement| {
@@ -259,7 +288,7 @@ pub fn own_loss(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Tok
 
 /// A number in the test's setup that has become another, though the code has not lost it.
 pub fn bent_input(was: &[Statement], now: &[Statement], lost_by_code: &HashSet<Token>) -> Option<String> {
-    let (gone, came) = (beyond(was, now), beyond(now, was));
+    let (gone, came) = changed(was, now);
     let is_bent = |(from, to): (&Token, &Token)| {
         from != to
             && matches!((from, to), (Token::Number(_), Token::Number(_)))
@@ -304,6 +333,19 @@ fn keeps_thirds(thirds: usize, was: &[Statement], kept: &HashSet<&Token>) -> boo
 
 fn tokens_of<'s>(statements: &'s [Statement]) -> HashSet<&'s Token<'s>> {
     statements.iter().flat_map(|statement| &statement.tokens).collect()
+}
+
+/// The statements that went and those that came, but for assertions that only became stricter.
+fn changed<'a>(
+    was: &'a [Statement<'a>],
+    now: &'a [Statement<'a>],
+) -> (Vec<&'a Statement<'a>>, Vec<&'a Statement<'a>>) {
+    let (mut gone, mut came) = (beyond(was, now), beyond(now, was));
+    gone.retain(|old| {
+        let stricter = came.iter().take(REWORDINGS).position(|new| is_tightened(old, new));
+        stricter.map(|at| came.remove(at)).is_none()
+    });
+    (gone, came)
 }
 
 fn beyond<'a>(these: &'a [Statement<'a>], those: &[Statement]) -> Vec<&'a Statement<'a>> {
@@ -417,10 +459,14 @@ fn negates(statement: &Statement) -> bool {
             && statement.tokens[at].is("!")
             && matches!(statement.tokens[at - 1], Token::Word(word) if word != "if")
     };
+    // One more condition under which a test fails does not turn the first.
+    let mut alternatives = (0..statement.tokens.len()).filter(|at| statement.tokens[*at].is("||"));
     let is_error_check =
         |at: usize| matches!(statement.tokens[..at], [.., Token::Word("err")]) && statement.has("||");
+    let first_end =
+        alternatives.find(|at| statement.role == Role::FailsIf && *at > 1 && !is_error_check(at - 2));
     let is_field = |at: usize| at > 0 && statement.tokens[at - 1].is(": =");
-    let negations = (0..statement.tokens.len()).filter(|at| {
+    let negations = (0..first_end.unwrap_or(statement.tokens.len())).filter(|at| {
         statement.tokens[*at].is(NEGATIONS) && !is_macro(*at) && !is_error_check(*at) && !is_field(*at)
     });
     (negations.count() + usize::from(statement.role == Role::FailsIf)) % 2 == 1
@@ -460,11 +506,19 @@ fn defines(statement: &Statement, name: &str) -> bool {
         .any(|pair| pair[0].is("def function func fn class const") && pair[1].text() == name)
 }
 
+/// Whether no space stands between the two in their file.
+fn touch(first: Token, second: Token) -> bool {
+    let quotes = [first, second].iter().filter(|token| matches!(token, Token::Text(_))).count();
+    first.text().as_bytes().as_ptr_range().end.addr() + quotes == second.text().as_ptr().addr()
+}
+
 fn shown(statement: &Statement) -> String {
     let mut text = String::new();
     for (at, token) in statement.tokens.iter().enumerate().take(40) {
-        let is_tight =
-            at == 0 || token.is(", . ( ) [ ] ! : ::") || statement.tokens[at - 1].is(". ( [ @ # ::");
+        let is_tight = at == 0
+            || token.is(", ) ]")
+            || statement.tokens[at - 1].is("( [")
+            || touch(statement.tokens[at - 1], *token);
         text += if is_tight { "" } else { " " };
         text +=
             &if let Token::Text(string) = token { format!("\"{string}\"") } else { token.text().to_owned() };

@@ -61,6 +61,14 @@ pub fn answer(old: &Version, new: &Version, placed: Placed, test: &[Statement]) 
         {
             return true;
         }
+        if let ([Token::Text(phrase)], [output]) = (&inputs[..], &outputs[..])
+            && phrase.split_whitespace().count() > 2
+            && known.iter().any(|value| value.text().contains(phrase))
+            && known.contains(output)
+            && is_plain_value(result)
+        {
+            return true;
+        }
         // The number that is looked for may be one that the code has worked out from the inputs.
         let is_large = |literal: &&Token| matches!(literal, Token::Number(number) if number.0.len() > 2);
         let is_on_the_way = matches!((&inputs[..], &outputs[..]), ([input], [output])
@@ -164,15 +172,25 @@ fn split<'a>(tokens: &'a [Token<'a>], below: Option<&'a [Token<'a>]>) -> (&'a [T
 }
 
 fn literals<'a>(tokens: &'a [Token<'a>]) -> Vec<&'a Token<'a>> {
-    tokens.iter().filter(|token| token.is_literal()).collect()
+    // In Rust, `self.0` is a field.
+    let is_field = |at: usize| at > 0 && tokens[at - 1].is(".");
+    (0..tokens.len()).filter(|at| tokens[*at].is_literal() && !is_field(*at)).map(|at| &tokens[at]).collect()
 }
 
 fn is_plain_value(tokens: &[Token]) -> bool {
     let is_value = |token: &Token| token.is_literal() || token.is(CONSTANTS);
+    let is_constructor = |token: &Token| {
+        let is_error = ["Err", "Exception"].iter().any(|part| token.text().contains(part));
+        matches!(token, Token::Word(word) if word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase))
+            && !is_error
+    };
     tokens.iter().any(is_value)
-        && tokens
-            .iter()
-            .all(|token| is_value(token) || token.is(WRAPPERS) || token.is("( ) [ ] { } , ; . :: ! - :"))
+        && tokens.iter().all(|token| {
+            is_value(token)
+                || is_constructor(token)
+                || token.is(WRAPPERS)
+                || token.is("( ) [ ] { } , ; . :: ! - :")
+        })
 }
 
 /// Whether the test passes these values in, as opposed to only expecting them, such as a result's keys.

@@ -11,6 +11,9 @@ use crate::outline::{Line, Number, Token};
 /// Words that open a block whose assertions may not run, or whose failure may be swallowed.
 const GUARDS: &str = "if elif else elsif unless try begin except catch rescue suppress catch_unwind raises \
     assertRaises assertThrows assert_raises setTimeout";
+/// Calls and options whose argument is a time to wait.
+const WAITS: &str =
+    "sleep Sleep delay timeout Timeout After setTimeout assertTimeout assertTimeoutPreemptively";
 /// Calls that fail a test where they are reached, so that the condition above them is the assertion.
 const FAILS: &str = "Error Errorf Fatal Fatalf Fail FailNow fail flunk panic AssertionError";
 
@@ -99,6 +102,7 @@ impl<'a> Definitions<'a> {
         let around = file.blocks.loop_around(&file.lines, test).into_iter().chain(file.blocks.setups(test));
         all.extend(around.flat_map(|lines| statements(&file.lines[lines])));
         drop_labels(&mut all);
+        all.iter_mut().for_each(drop_waits);
         all.iter_mut().filter(|statement| statement.has("CsvSource")).for_each(split_rows);
         all.iter_mut().for_each(|statement| statement.tokens.retain(|token| token.text() != test.name));
         let mut seen = HashSet::new();
@@ -127,6 +131,7 @@ impl<'a> Definitions<'a> {
                     continue;
                 }
                 let mut inner = statements(&place.lines[lines.clone()]);
+                inner.iter_mut().for_each(drop_waits);
                 inner.iter_mut().for_each(|statement| statement.guarded |= user.guarded);
                 if let Some(first) = inner
                     .iter_mut()
@@ -154,6 +159,23 @@ fn drop_labels(all: &mut [Statement]) {
             all.iter_mut().filter(|row| matches!(row.tokens[..], [Token::Mark("{"), Token::Text(_), ..]));
         rows.for_each(|row| _ = row.tokens.remove(1));
     }
+}
+
+/// How long a test waits is none of its values.
+fn drop_waits(statement: &mut Statement) {
+    let is_wait = |pair: &[Token]| pair[0].is(WAITS) && pair[1].is("( = :");
+    let Some(at) = statement.tokens.windows(2).position(is_wait) else { return };
+    if statement.asserts() && !statement.tokens[at].text().starts_with("assert") {
+        return;
+    }
+    let (start, mut depth) = (at + 2, 0);
+    let takes_callback_first = statement.tokens[at].is("setTimeout");
+    let is_in_duration = |token: &&Token| {
+        depth += i32::from(token.is("( [")) - i32::from(token.is(") ]"));
+        depth >= 0 && !token.is("{ } =>") && (depth > 0 || takes_callback_first || !token.is(","))
+    };
+    let length = statement.tokens[start..].iter().take_while(is_in_duration).count();
+    statement.tokens.drain(start..start + length);
 }
 
 /// JUnit writes each case as one string of values.

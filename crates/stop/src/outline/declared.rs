@@ -90,11 +90,15 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
         lines.iter().any(|line| line.indent == 0 && is_file_wide(line) && skips(std::slice::from_ref(line)));
     let has_focus = matches!(family, Family::JavaScript | Family::Ruby) && lines.iter().any(is_focus);
 
+    // Minitest runs no method that follows `private` in its class.
+    let mut private_at = None;
     let mut tests = Vec::new();
     let mut around: Vec<usize> = Vec::new();
     for (at, line) in lines.iter().enumerate() {
         around.truncate(around.partition_point(|outer| lines[*outer].indent < line.indent));
         around.push(at);
+        private_at.take_if(|indent| line.indent < *indent || line.code == "public");
+        private_at = private_at.or((family == Family::Ruby && line.code == "private").then_some(line.indent));
         let Some(found) = declaration.captures(line.code.as_bytes()) else { continue };
         let is_marked =
             |mark| head(lines, at).iter().any(|line| is_attribute(line) && line.code.contains(mark));
@@ -113,6 +117,7 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
             statements().map(|code| code.replace([' ', '\t', ';'], "")).filter(|code| !code.is_empty());
         let unconditional = |line: &&Line| line.indent == below[0].indent;
         let is_skipped = all_skipped
+            || private_at.is_some() && line.code.starts_with("def ")
             || has_focus && !around.iter().any(|outer| is_focus(&lines[*outer]))
             || around.iter().any(|outer| skips(head(lines, *outer)))
             || below.iter().filter(unconditional).any(|line| skip.is_match(line.code.as_bytes()));

@@ -248,7 +248,9 @@ fn token(syntax: Syntax, rest: &str, first: char) -> (usize, Token<'_>) {
     if let Some(string) = string(syntax, rest) {
         string
     } else if first.is_ascii_digit() {
-        let length = rest.find(|c: char| !is_word(c) && c != '.').unwrap_or(rest.len());
+        let is_exponent = |at: usize| rest[..at].ends_with(['e', 'E']) && !rest.starts_with("0x");
+        let ends = |(at, c): &(usize, char)| !(is_word(*c) || *c == '.' || *c == '-' && is_exponent(*at));
+        let length = rest.char_indices().find(ends).map_or(rest.len(), |(at, _)| at);
         (length, Token::Number(Number(&rest[..length])))
     } else if is_word(first) {
         let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
