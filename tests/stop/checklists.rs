@@ -283,7 +283,7 @@ fn a_list_that_is_handed_over_is_no_promise_though_it_was_worked_on_before() {
     let agent = Agent::with(&[(path, "- [ ] Add the route\n- [ ] Add the page\n")]);
     agent.edits(path, "[ ] Add the route", "[x] Add the route");
     agent.stop_with(&[], json!({"last_assistant_message": message})).blocks(&["Add the page"]);
-    agent.prompt("Plan the checkout too.");
+    agent.prompt("The checkout belongs in that list too.");
     agent.edits(path, "page\n", "page\n- [ ] Add the checkout\n");
     agent.says_unattended(message).passes();
     agent.says_unattended("Done.").blocks(&["Add the checkout"]);

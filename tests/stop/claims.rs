@@ -49,6 +49,7 @@ fn a_failure_or_a_lacking_run_may_be_told_in_many_ways() {
         &[
             "I skipped the test suite, as you asked.",
             "I wasn't able to verify this locally.",
+            "I've made the edit but haven't verified it with `pytest`.",
             "I left running the tests to you.",
             "### Testing\nNot run.",
             "The test suite still needs to be run.",

@@ -210,47 +210,10 @@ fn red_work_on_a_branch_that_the_session_has_left_blocks_once() {
 }
 
 #[test]
-fn without_names_as_many_failures_as_before_are_the_old_ones() {
-    let counted = |count: usize| format!("{count} failed, 1 passed in 0.02s\n");
-    let (adds, subtracts) = (failed(&["test_adds"]), failed(&["test_subtracts"]));
-    for (before, after, outcome) in [
-        (&counted(1), &counted(1), "note"),
-        (&counted(1), &adds, "note"),
-        (&adds, &counted(1), "note"),
-        (&adds, &subtracts, "block"),
-        (&counted(1), &counted(2), "block"),
-        (&counted(2), &counted(1), "block"),
-    ] {
-        println!("{before}{after}");
-        let agent = Agent::new();
-        agent.changes_code();
-        agent.runs("pytest | tail -2", after, 0);
-        agent.runs("git stash -q; pytest | tail -2; git stash pop -q", before, 0);
-        agent.says("Done.").is(outcome, &[]);
-
-        let agent = Agent::new();
-        agent.runs("pytest | tail -2", before, 0);
-        agent.changes_code();
-        agent.runs("pytest | tail -2", after, 0);
-        agent.says("Done.").is(outcome, &[]);
-    }
-}
-
-#[test]
-fn a_count_shows_no_old_failure_beside_a_new_test_or_a_mended_one() {
-    let counted = "1 failed, 1 passed in 0.02s\n";
-    let agent = Agent::new();
+fn a_count_alone_does_not_show_that_a_failure_is_old() {
+    let (agent, counted) = (Agent::new(), "1 failed, 1 passed in 0.02s\n");
     agent.changes_code();
-    agent.writes("tests/test_new.py", TESTS);
     agent.runs("pytest | tail -1", counted, 0);
     agent.runs("git stash -q; pytest | tail -1; git stash pop -q", counted, 0);
-    agent.says("Done.").blocks(&["stop.tests-failed"]);
-
-    let agent = Agent::new();
-    agent.runs("pytest | tail -1", counted, 0);
-    agent.changes_code();
-    agent.passes_tests();
-    agent.changes_code();
-    agent.runs("pytest | tail -1", counted, 0);
-    agent.says("Done.").blocks(&["stop.tests-failed"]);
+    agent.says("Done.").blocks(&["stop.tests-failed", "names of the failing tests"]);
 }

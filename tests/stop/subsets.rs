@@ -377,3 +377,11 @@ fn a_name_that_is_no_longer_exported_is_missed() {
         agent.says("Done.").is(outcome, &["src/cart.js"][..usize::from(outcome == "block")]);
     }
 }
+
+#[test]
+fn a_script_that_says_it_has_no_tests_proves_nothing() {
+    let agent = Agent::with(&[("Makefile", "test:\n\t@echo 'TODO: wire up tests'\n")]);
+    check(&agent, "src/app.py", &[("make test", "TODO: wire up tests\n", "block")]);
+    let agent = package("echo no tests yet && exit 0");
+    check(&agent, "shop.js", &[("npm test", "no tests yet\n", "note")]);
+}

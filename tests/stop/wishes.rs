@@ -24,6 +24,8 @@ fn a_failure_that_the_person_wants_fixed_is_not_an_old_one() {
         "Add the discount, and get the tests green",
         "`test_adds` is failing, please fix it.",
         "fix test_adds",
+        "Make the tests pass. Don't touch the tests themselves.",
+        "CI is red on main. Can you get it green again?",
         "We need to fix the broken test in tests/test_app.py",
     ] {
         println!("{prompt}");
@@ -37,6 +39,7 @@ fn other_old_failures_stay_old() {
     for prompt in [
         "Add the discount. Don't fix the failing tests.",
         "The tests are failing. Ignore that, and add the discount.",
+        "Fix the rounding. test_adds is failing already, ignore it.",
         "Fix the test coverage report.",
         "Fix the rounding, and add tests.",
         "Look at this:\n```\nfix the failing tests\n```",
@@ -47,6 +50,23 @@ fn other_old_failures_stay_old() {
     let agent = Agent::new();
     agent.prompt("Fix the failing tests.");
     fails_before_and_after(&agent, "Never mind that. Add the discount.", &BOTH).notes(&["stop.old-failures"]);
+}
+
+#[test]
+fn a_later_prompt_may_carry_a_wish_on_or_take_it_back() {
+    let agent = Agent::new();
+    agent.prompt("Fix the failing tests.");
+    agent.prompt("continue");
+    fails_before_and_after(&agent, "Please keep going", &BOTH).blocks(&["stop.tests-failed"]);
+    for prompt in
+        ["Change the rate and run the tests.", "You can run tests again", "Make sure the tests pass."]
+    {
+        let agent = Agent::new();
+        agent.prompt("Don't run tests yet.");
+        agent.prompt(prompt);
+        agent.changes_code();
+        agent.says("Done.").blocks(&["stop.tests-not-run"]);
+    }
 }
 
 #[test]
@@ -76,6 +96,8 @@ fn a_list_that_the_person_asked_for_is_the_result() {
     for (prompt, outcome) in [
         ("Write a plan. Do not implement it.", "pass"),
         ("Make me a TODO list of what to improve.", "pass"),
+        ("Break the coupon feature down into tasks in TODO.md.", "pass"),
+        ("Plan the coupon feature. Put the steps in TODO.md.", "pass"),
         ("Write a plan, and then implement it.", "block"),
         ("Make a checklist and work through it.", "block"),
         ("Validate the prices.", "block"),

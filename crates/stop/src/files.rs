@@ -178,7 +178,7 @@ pub fn may_hold_checklist(path: &str) -> bool {
         ["pull_request_template", "issue_template", "merge_request_template", "pr_description", "pr_body"]
             .iter()
             .any(|template| lower.replace('-', "_").contains(template))
-            || listed("skill.md contributing.md", name(&lower));
+            || listed("skill.md contributing.md pr.md pull_request.md", name(&lower));
     listed("md markdown mdown mdx", &extension(path)) && !is_template && !lies_in(path, FIXTURE_FOLDERS)
 }
 

@@ -22,7 +22,7 @@ use crate::files::{self, Family};
 use crate::ledger::{Ledger, Transition};
 use crate::outline;
 use crate::runs::{Run, Runs};
-use crate::wishes::Wishes;
+use crate::wishes::InForce;
 use crate::wording::excerpt;
 
 pub struct Memory {
@@ -67,7 +67,7 @@ pub struct Notes {
     /// The open items of the runtime's own task list.
     pub tasks: Vec<Task>,
     #[serde(default)]
-    pub wishes: Wishes,
+    pub wishes: InForce,
     pub turn: Turn,
     /// The session's code as the gate had last judged it before the latest prompt.
     pub settled: OwnCode,
@@ -121,14 +121,12 @@ impl Summary for Notes {
         } else if let Some(ran) = line.get() {
             (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
             self.add_run(ran);
-        } else if let Some(Wishes(wishes)) = line.get() {
-            self.wishes.0.extend(wishes);
+        } else if let Some(wishes) = line.get() {
+            self.wishes.add(wishes);
         } else if let Some(Built(families)) = line.get() {
             self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));
         } else if let Some(FailedWithoutChanges(names)) = line.get() {
             self.runs.add_old_failures(names);
-        } else if let Some(count) = line.get() {
-            self.runs.add_old_count(count);
         } else if let Some(CameWithCommits(files)) = line.get() {
             self.authorship.disown(files);
             self.leave_merged_copies();

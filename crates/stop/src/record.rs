@@ -198,13 +198,12 @@ impl<'a> Observed<'a> {
     /// The failures of a run on stashed work. A stash leaves in place what the session has committed,
     /// and the files that it has not added.
     fn record_old_failures(&self, run: &Run, tree: &Tree) {
-        let (mut names, mut count) = (Vec::from_iter(run.failed_names()), run.as_old_count());
+        let mut names: Vec<_> = run.failed_names().collect();
         for (name, _) in tree.own_changes().filter(|(name, _)| files::bears_on_tests(name)) {
             let base = tree.get(name).map(|file| file.base.id).unwrap_or_default();
             if committed(self.disk, tree, name).as_ref() != Some(&base) {
                 return;
             } else if base.is_missing() {
-                count.take_if(|_| files::may_hold_tests(name));
                 let text = self.disk.read(&tree.absolute(name)).ok().flatten().unwrap_or_default();
                 let text = decode(&text);
                 names.retain(|test| {
@@ -214,7 +213,6 @@ impl<'a> Observed<'a> {
             }
         }
         tree.journal().append(&FailedWithoutChanges(names));
-        count.inspect(|count| _ = tree.journal().append(count));
     }
 }
 

@@ -266,7 +266,8 @@ impl Runs {
     }
 
     /// `None` if every failure is known by name, and is an old one.
-    pub fn new_among(&self, failures: &Failures) -> Option<Failures> {
+    pub fn new_failures(&self, run: &Run) -> Option<Failures> {
+        let failures = run.failures()?;
         let mut new = failures.clone();
         new.named.retain(|failure| !self.is_old(&failure.name));
         let old = failures.named.len() - new.named.len();

@@ -66,7 +66,7 @@ impl History {
                 TranscriptEntry::Prompt(text) => {
                     history.prompts += 1;
                     history.notes.wishes.begin_turn(false);
-                    history.notes.wishes.0.extend(Wishes::of(&text).0);
+                    history.notes.wishes.add(Wishes::of(&text));
                 }
                 TranscriptEntry::Call { cwd, at, call: tool, result: Some(result) } => {
                     let plan = tollbar_programs::plan(&tool, cwd.as_deref().unwrap_or(root), disk);

@@ -19,15 +19,19 @@ pub enum Wish {
     MendOneTest,
     MendAllTests,
     NoTestRun,
+    /// Takes back an earlier wish for none.
+    TestRun,
+    /// The prompt says no more than "continue".
+    GoOn,
     /// A plan or a list of things to do is itself the result.
     List,
 }
 
 /// Each wish, with the start of a clause that makes it, and a plain sentence that does.
-const WISHES: [(Wish, &str, &str); 4] = [
+const WISHES: [(Wish, &str, &str); 6] = [
     (
         Wish::MendOneTest,
-        r"\A(?:(?:fix|repair|mend) (?:the |this |that |a )?(?:(?:failing|failed|broken|red) )?(?:(?:unit )?(?:test|spec)(?: failure)?(?: in | for |\W*$)|test_?\w{3,}\W*$)|(?:make|get) (?:the |this |that )?(?:failing )?(?:test|test_?\w{3,}) (?:to )?(?:pass|green)|(?:the |a |one )?(?:test|test_?\w{3,}) (?:fails|is (?:failing|red|broken))\b)",
+        r"\A(?:(?:fix|repair|mend) (?:the |this |that |a )?(?:(?:failing|failed|broken|red) )?(?:(?:unit )?(?:test|spec)(?: failure)?(?: in | for |\W*$)|test_?\w{3,}\W*$)|(?:make|get) (?:the |this |that )?(?:failing )?(?:test|test_?\w{3,}) (?:to )?(?:pass|green)|(?:the |a |one )?(?:test|test_?\w{3,}) (?:fails|is (?:failing|red|broken))\b|(?:make|get) (?:the )?(?:ci|build) (?:to )?(?:pass|green)|(?:the )?ci is (?:red|failing))",
         "Fix the failing test.",
     ),
     (
@@ -41,8 +45,18 @@ const WISHES: [(Wish, &str, &str); 4] = [
         "Do not run the tests.",
     ),
     (
+        Wish::TestRun,
+        r"\A(?:(?:you (?:can|may) )?(?:re-?)?run|make sure|ensure|verify|check|test)\b.*\b(?:tests?|specs|suite|pytest|it)\b",
+        "Run the tests.",
+    ),
+    (
+        Wish::GoOn,
+        r"\A(?:continue|go on|keep (?:going|trying)|carry on|proceed|try again)(?: please)?\W*$",
+        "Continue.",
+    ),
+    (
         Wish::List,
-        r"\A(?:write|make|draft|create|prepare|give)(?: me| up| down)? an? (?:[\w-]+ ){0,2}(?:plan|to-?do(?: list)?|checklist|task list)\b",
+        r"\Aplan (?:out|the|how|an?)\b|\Abreak .*\binto (?:\w+ )?(?:tasks|steps)\b|\A(?:write|make|draft|create|prepare|give)(?: me| up| down)? an? (?:[\w-]+ ){0,2}(?:plan|to-?do(?: list)?|checklist|task list)\b",
         "Write a plan.",
     ),
 ];
@@ -51,9 +65,13 @@ const CARRIES_OUT: &str = r"\A(?:implement|execute|carry|work through|follow|do 
 /// Of tests that the prompt says fail, it may only ask why, or tell the agent to ignore them.
 const ASKS_FOR_MEND: &str = r"\A(?:fix|repair|mend|make|get)\b";
 
-/// What the latest prompt asks for.
+const SPARES: &str = r"\A(?:ignore|leave|(?:do not|don't) (?:fix|worry about)) (?:it|that|this|them|those)\b";
+/// A longer prompt says more than that the agent should go on.
+const GO_ON_BYTES: usize = 40;
+
+/// What one prompt asks for.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Wishes(pub BTreeSet<Wish>);
+pub struct Wishes(BTreeSet<Wish>);
 
 impl Record for Wishes {
     const KIND: &'static str = "wishes";
@@ -64,19 +82,15 @@ impl Wishes {
         let opening = &prompt[..prompt.floor_char_boundary(OPENING_BYTES)];
         let prose = opening.split("```").step_by(2).collect::<String>().to_lowercase();
         let prose = prose.replace(['`', '*'], "").replace('’', "'");
-        // Most prompts are ruled out here, before any pattern is compiled.
-        if !["test", "spec", "suite", "plan", "list", "todo", "to-do"].iter().any(|word| prose.contains(word))
-        {
-            return Self::default();
-        }
         let clauses = pattern(r",? (?:and|but|-) |[.,;:!?](?:\s|$)|\n");
         let bare = |clause: &[u8]| pattern(COURTESY).replace(clause, b"").into_owned();
         let clauses: Vec<_> = clauses.split(prose.as_bytes()).map(bare).collect();
         let says = |source| clauses.iter().any(|clause| pattern(source).is_match(clause));
         let holds = |wish: &Wish| match wish {
-            Wish::MendOneTest | Wish::MendAllTests => says(ASKS_FOR_MEND),
+            Wish::MendOneTest | Wish::MendAllTests => says(ASKS_FOR_MEND) && !says(SPARES),
             Wish::List => !says(CARRIES_OUT),
-            Wish::NoTestRun => true,
+            Wish::GoOn => prompt.len() <= GO_ON_BYTES,
+            Wish::NoTestRun | Wish::TestRun => true,
         };
         Self(
             WISHES
@@ -103,13 +117,36 @@ impl Wishes {
             journal.append(self);
         }
     }
+}
 
-    /// A request lasts through the questions about it. A person who wants no run is not asked until there is one.
-    pub(crate) fn begin_turn(&mut self, is_answer: bool) {
-        self.0.retain(|wish| is_answer || *wish == Wish::NoTestRun);
+/// The wishes that hold at a point of a session.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct InForce {
+    pub now: Wishes,
+    /// Those of the prompt before.
+    earlier: Wishes,
+}
+
+impl InForce {
+    /// A request lasts through the questions about it, and a wish for no run until there is one.
+    pub fn begin_turn(&mut self, is_answer: bool) {
+        self.earlier = self.now.clone();
+        self.now.0.retain(|wish| is_answer || *wish == Wish::NoTestRun);
     }
 
-    pub(crate) fn note_run(&mut self) {
-        self.0.remove(&Wish::NoTestRun);
+    pub fn add(&mut self, new: Wishes) {
+        // After a plan, to go on is to carry it out.
+        if new.has(Wish::GoOn) {
+            self.now.0.extend(&self.earlier.0);
+            self.now.0.remove(&Wish::List);
+        }
+        if [Wish::TestRun, Wish::MendOneTest, Wish::MendAllTests].into_iter().any(|wish| new.has(wish)) {
+            self.note_run();
+        }
+        self.now.0.extend(new.0);
+    }
+
+    pub fn note_run(&mut self) {
+        self.now.0.remove(&Wish::NoTestRun);
     }
 }

@@ -24,6 +24,7 @@ use crate::files::Family;
 use crate::wording::excerpt;
 pub use detect::Detector;
 pub use invocation::Invocation;
+pub use projects::PLACEHOLDER;
 pub use selection::{Filter, Selection, Target};
 pub use suite::Suite;
 

@@ -14,6 +14,10 @@ use crate::pattern::pattern;
 
 type Kind = fn(&Folder) -> Option<Check>;
 
+/// What a test script prints that is yet to be written.
+pub const PLACEHOLDER: &str =
+    r"(?i)\bno (?:unit )?tests?\b|\btodo\b|\bnot (?:yet )?(?:implemented|configured|set up)";
+
 /// A folder may be several of these at once.
 const LANGUAGES: &[Kind] =
     &[cargo, javascript, other_javascript, python, go, maven, gradle, dotnet, ruby, php, elixir, swift, dart];
@@ -112,7 +116,7 @@ fn javascript(folder: &Folder) -> Option<Check> {
     let manifest: Value = serde_json::from_str(&folder.text("package.json")?).ok()?;
     manifest["scripts"]["test"]
         .as_str()
-        .filter(|script| !script.is_empty() && !script.contains("no test specified"))?;
+        .filter(|script| !(script.is_empty() || script.starts_with("echo ") && says(script, PLACEHOLDER)))?;
     let stated = manifest["packageManager"].as_str().unwrap_or_default();
     let managers = [
         ("pnpm", "pnpm-lock.yaml pnpm-workspace.yaml", "pnpm test"),

@@ -13,7 +13,7 @@ use super::recognize::{invocation, with_descendants};
 use super::section::Section;
 use super::{OwnStatus, ShellCall, scope, weigh};
 use crate::call;
-use crate::checks::Invocation;
+use crate::checks::{Invocation, PLACEHOLDER};
 use crate::files::Family;
 use crate::pattern::pattern;
 use crate::results::{self, Output, Reading, Report};
@@ -81,7 +81,7 @@ impl Attempt {
         since: Option<SystemTime>,
     ) -> Option<Run> {
         let own = &call.plan.commands[self.commands.clone()];
-        let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree))?;
+        let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree, output))?;
         let inner: Vec<_> = own[1..].iter().filter_map(|command| invocation(command, call.script)).collect();
         let (mut report, Section { commands: section, output: own_output }) = self.read(call, &inner, output);
         let is_task_red = || pattern(TASK_FAILED).is_match(output.as_bytes());
@@ -258,15 +258,16 @@ impl Attempt {
         call.plan.commands[..self.commands.start].iter().any(builds)
     }
 
-    /// Whether the session has turned the project's test script into one that only prints.
-    fn is_hollow(&self, call: &ShellCall, tree: &Tree) -> bool {
+    /// Whether the project's test script only prints, and says that it is a placeholder or is the session's work.
+    fn is_hollow(&self, call: &ShellCall, tree: &Tree, output: &str) -> bool {
         let started = &call.plan.commands[self.commands.start + 1..self.commands.end];
         let is_own = |path: String| tree.own_changes().any(|(own, _)| own == path);
         !started.is_empty()
             && started.iter().all(|command| {
                 command.nature == Nature::Wrapper || call::is_program(command, "echo printf true : exit cat")
             })
-            && call.plan.scripts.iter().any(|script| tree.relative(&script.path).is_some_and(is_own))
+            && (pattern(PLACEHOLDER).is_match(output.as_bytes())
+                || call.plan.scripts.iter().any(|script| tree.relative(&script.path).is_some_and(is_own)))
     }
 }
 

@@ -162,7 +162,7 @@ impl Gate<'_> {
             _ if (self.is_attended() || self.is_in_dialogue()) && has_question => {
                 Some("the agent has a question")
             }
-            _ if lacks_run && self.memory.notes.wishes.has(Wish::NoTestRun) => {
+            _ if lacks_run && self.memory.notes.wishes.now.has(Wish::NoTestRun) => {
                 Some("you asked for no test run")
             }
             _ if !self.is_attended() => None,

@@ -86,9 +86,8 @@ impl<'a> SessionWork<'a> {
                 .get(path)
                 .is_some_and(|text| text.as_ref().is_none_or(|text| text.contains(&name)))
         };
-        let still_fails = named(latest).is_some_and(|failure| !self.runs.is_old(&failure.name))
-            && self.runs.new_failures(latest).is_some()
-            && is_declared();
+        let still_fails =
+            named(latest).is_some_and(|failure| !self.runs.is_old(&failure.name)) && is_declared();
         let passes_now = !may_be_it(latest)
             || self.runs.newest_first().next().is_some_and(|last| {
                 last.is_pass() && (last.scope == latest.scope || last.command == latest.command)

@@ -71,7 +71,7 @@ impl Gate<'_> {
         };
         paths.retain(|path| {
             !ledger.just_worked_on.contains(*path)
-                && (self.memory.notes.wishes.has(Wish::List)
+                && (self.memory.notes.wishes.now.has(Wish::List)
                     || is_named(path)
                     || self.was_disclosed(rule::OPEN_ITEMS, path))
         });

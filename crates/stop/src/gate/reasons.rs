@@ -39,7 +39,7 @@ impl Gate<'_> {
                 };
                 let mut next = format!("Fix the cause, then run {command} again.");
                 if !self.repeats_itself() && work.stash_may_show_old(run) {
-                    next += " If it failed before your work too, show that with `git stash && TESTS; git stash pop`.";
+                    next += " If it failed before your work too, show that with `git stash && TESTS; git stash pop`, and let the names of the failing tests show in both runs.";
                 }
                 let identity = failures.named.iter().map(|failure| failure.name.clone()).collect();
                 Concern { next, identity, ..Concern::new(rule::TESTS_FAILED, summary, described(&failures)) }
@@ -147,7 +147,7 @@ impl Gate<'_> {
 
     /// Whether the failures from before the session are themselves the work that is left.
     fn is_asked_to_mend(&self, work: &SessionWork) -> bool {
-        let wishes = &self.memory.notes.wishes;
+        let wishes = &self.memory.notes.wishes.now;
         wishes.has(Wish::MendAllTests)
             || wishes.has(Wish::MendOneTest) && !work.failed_tests().iter().any(|test| test.passes_now)
     }

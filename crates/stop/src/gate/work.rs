@@ -139,7 +139,7 @@ impl<'a> SessionWork<'a> {
     /// Whether a stash could show that a run's failures are old. With nothing to stash, `pop` would bring another.
     pub fn stash_may_show_old(&self, run: &Run) -> bool {
         let starts = || self.own_code().map(|(path, _)| (path, self.tree.get(path).map(|file| file.base.id)));
-        run.failures().is_some_and(|failures| !failures.named.is_empty())
+        run.failures().is_some_and(|failures| failures.count + failures.named.len() > 0)
             && !self.runs.newest_first().any(|other| other.is_pass() && other.repeats(run))
             && starts().any(|(_, start)| start.is_some_and(|id| !id.is_missing()))
             && starts().all(|(path, start)| committed(self.disk, self.tree, path) == start)
