@@ -11,6 +11,10 @@ const COURTESIES: &[&str] = &["anything else", "something else", "any other ques
 /// A question without a question mark.
 const AWAITS_ANSWER: &str = r"(?:ready for|waiting for|awaiting) (?:your )?(?:feedback|input|answer|reply|choice|approval|decision|go-ahead|confirmation)|(?:let me know|tell me) (?:which|whether|when|once|to proceed)|\bsay the word\b|^reply with\b|^please (?:confirm|choose|pick|decide|clarify)\b|\bi need (?:a |your )?(?:decision|answer|input|confirmation|approval)\b|\b(?:once|until) you (?:approve|confirm|decide)\b";
 
+/// The same, where a few more sentences may follow.
+const WAITS_FOR_PERSON: &str = r"\b(?:is|are|for|want|need) your (?:call|decision|go-ahead|approval)\b|^\W*your (?:call|decision|move)\b|\bdecision is yours\b|^\W*(?:one|two|three|a few) (?:asks?|things? (?:from you|to confirm|i need))\b|\bonce you(?:'ve| have)? \w+[^.]{0,40}, i(?:'ll| will)\b|\bi need you to\b|^\W*(?:options: )?approve\b";
+const CLOSING_SENTENCES: usize = 6;
+
 /// Words that hand the next step to the person.
 const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
 
@@ -162,7 +166,10 @@ impl<'a> ClosingMessage<'a> {
     /// A question may be followed by its choices, or by a short remark in the same paragraph. Several
     /// may be followed by one more line.
     pub fn asks_question(&self) -> bool {
-        if self.sentences.last().is_some_and(|last| pattern(AWAITS_ANSWER).is_match(last.as_bytes())) {
+        let mut closing = self.sentences.iter().rev().filter(|it| !it.is_empty()).take(CLOSING_SENTENCES);
+        if self.sentences.last().is_some_and(|last| pattern(AWAITS_ANSWER).is_match(last.as_bytes()))
+            || closing.any(|sentence| pattern(WAITS_FOR_PERSON).is_match(sentence.as_bytes()))
+        {
             return true;
         }
         let lines: Vec<_> = self.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();

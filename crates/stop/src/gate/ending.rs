@@ -257,10 +257,8 @@ impl Gate<'_> {
         }
         let excuses: Option<Vec<_>> = blocking.iter().map(|concern| self.excuse(concern, &closing)).collect();
         if let Some([excuse, ..]) = excuses.as_deref() {
-            // While a plan is talked over, its steps change at every prompt.
-            let is_planning =
-                self.is_code_unchanged() && all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id);
-            return if is_planning {
+            // The runtime shows the person its own task list, whose steps may change at every prompt.
+            return if all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id) {
                 self.note_once("planning", excuse, &all)
             } else if is_trying_out {
                 self.note_once(&format!("no run since {}", self.memory.notes.ran_at), excuse, &all)
