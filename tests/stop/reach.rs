@@ -995,3 +995,16 @@ fn a_package_without_tests_only_has_to_compile() {
         agent.says_unattended("Done.").is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_shell_script_among_the_tests_of_a_large_suite_needs_a_run_only_if_one_names_it() {
+    let tests: Vec<_> = (0..10).map(|number| format!("tests/test_part{number}.py")).collect();
+    let files = tests.iter().map(|path| (&**path, "run('seed.sh')\n"));
+    let agent = Agent::with(&Vec::from_iter(files));
+    agent.writes("tests/launch-vm.sh", "echo 1\n");
+    agent.says_unattended("Done.").passes();
+    for path in ["tests/seed.sh", "tests/fixtures/any.sh"] {
+        agent.writes(path, "echo 1\n");
+        agent.says_unattended("Done.").blocks(&[path]);
+    }
+}

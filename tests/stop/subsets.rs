@@ -385,3 +385,31 @@ fn a_script_that_says_it_has_no_tests_proves_nothing() {
     let agent = package("echo no tests yet && exit 0");
     check(&agent, "shop.js", &[("npm test", "no tests yet\n", "note")]);
 }
+
+#[test]
+fn the_marks_that_the_settings_leave_out_may_be_typed_again() {
+    let agent = Agent::with(&[("pytest.ini", "[pytest]\naddopts = -m 'not paid'\n")]);
+    let output = "2 passed, 1 deselected in 0.01s\n";
+    check(
+        &agent,
+        "src/app.py",
+        &[("pytest -q -m 'not paid'", output, "pass"), ("pytest -m 'not cart'", output, "block")],
+    );
+}
+
+#[test]
+fn turborepos_count_of_tasks_stands_for_its_exit_status() {
+    let tasks =
+        |done: usize| format!(" Tasks:    {done} successful, 3 total\nCached:    0 cached, 3 total\n");
+    let (whole, short) = (tasks(3), tasks(2));
+    check(
+        &package("turbo run test"),
+        "shop.js",
+        &[
+            ("npm test 2>&1 | tail -3", &whole, "pass"),
+            ("npm test 2>&1 | tail -3", &short, "block"),
+            ("npx turbo run lint | tail -3; npm test | head -1", &whole, "block"),
+        ],
+    );
+    check(&package("turbo run test && node check.js"), "shop.js", &[("npm test | tail -3", &whole, "block")]);
+}

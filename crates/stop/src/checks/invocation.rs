@@ -227,6 +227,11 @@ impl Runner {
         while let Some(word) = words.next() {
             let (option, attached) =
                 word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            if (self.family, word) == (Family::Python, "-m")
+                && words.next_if(|marks| pytest::are_usual(marks, &cwd)).is_some()
+            {
+                continue;
+            }
             let mut value = || attached.or_else(|| words.next());
             if !word.starts_with('-') || listed(self.subcommands, word) {
                 // `+nightly` is a toolchain.

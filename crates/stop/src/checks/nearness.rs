@@ -115,6 +115,10 @@ impl Suite<'_> {
         let is_about_it = |TestCode { path: test, code, .. }: &TestCode| {
             let loads_file = match family {
                 Family::Go => files::parent(test) == Some(folder) || code.contains(&package),
+                // Every import from a package's `src` names that folder.
+                Family::JavaScript if module == "src" => {
+                    ["src/index", "src'", "src\""].iter().any(|it| code.contains(it))
+                }
                 _ => holds_name(code, module),
             };
             files::is_test_file(test) && is_named_for(test, module) || altered.is_named_in(code, loads_file)

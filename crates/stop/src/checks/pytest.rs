@@ -51,6 +51,14 @@ pub fn refused_marks(disk: &Disk, folder: &Path) -> Vec<String> {
     terms.split(|word| *word == "and").filter_map(refused).collect()
 }
 
+/// Whether an expression of marks leaves out no more than the folder's settings do.
+pub fn are_usual(marks: &str, folder: &Path) -> bool {
+    let refused = refused_marks(&Disk::new(), folder);
+    marks
+        .split(" and ")
+        .all(|term| term.strip_prefix("not ").is_some_and(|mark| refused.iter().any(|it| it == mark)))
+}
+
 /// The packages below `home` that a plain run enters through `testpaths`.
 pub fn entered_packages(home: &Path) -> Vec<PathBuf> {
     let disk = Disk::new();

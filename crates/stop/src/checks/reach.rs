@@ -23,7 +23,7 @@ impl Suite<'_> {
     pub fn is_out_of_reach(&self, changed: &str, detector: &Detector) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         let name = files::name(changed);
-        !files::belongs_to_tests(changed)
+        (!files::belongs_to_tests(changed) || self.is_script_beside_tests(changed, detector))
             && files::bears_on_tests(changed)
             && self.tree.absolute(changed).is_file()
             && match Family::of(changed) {
@@ -47,7 +47,11 @@ impl Suite<'_> {
                 // The suite's size is asked last, since that takes a walk through the project.
                 Some(Family::Go) => self.is_untested_program(changed) && !self.is_small(),
                 Some(Family::Python) if self.is_unknown_to_pytest(changed, detector) => true,
-                _ => files::stands_alone(changed) && !self.is_small() && !self.is_named_elsewhere(changed),
+                _ => {
+                    (files::stands_alone(changed) || files::belongs_to_tests(changed))
+                        && !self.is_small()
+                        && !self.is_named_elsewhere(changed)
+                }
             }
     }
 
@@ -58,6 +62,17 @@ impl Suite<'_> {
             path.contains('/') && !path.starts_with('.') && !files::stem(path).eq_ignore_ascii_case("readme");
         let spellings = ["\"*\"", "'*'", "/*\"", "/*'"].map(|form| form.replace('*', path));
         is_distinct && self.mentions(path) && spellings.iter().any(|spelling| self.mentions(spelling))
+    }
+
+    /// A shell script among the tests of another language, which their runner does not start by itself.
+    fn is_script_beside_tests(&self, file: &str, detector: &Detector) -> bool {
+        let starts_no_script =
+            |check: &Check| matches!(check.family, Family::Python | Family::Go | Family::Rust);
+        files::extension(file) == "sh"
+            && !files::is_fixture_folder(file)
+            && Some(detector.for_files(&[file]))
+                .is_some_and(|all| !all.is_empty() && all.iter().all(starts_no_script))
+            && !["*.sh", "\".sh\"", "\"sh\"", "'.sh'"].iter().any(|any| self.mentions(any))
     }
 
     /// Whether it lies beside the manifest of a larger project, and neither that nor any code names it.

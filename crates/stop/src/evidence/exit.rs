@@ -6,6 +6,7 @@ use tollbar_model::{Command, Ending, ExitStatus, Nature};
 
 use super::recognize::{invocation, with_descendants};
 use super::{Attempt, OwnStatus, ShellCall};
+use crate::pattern::pattern;
 use crate::{call, results};
 
 /// Exit codes of a command that was ended from outside, as by `timeout`.
@@ -37,11 +38,26 @@ impl Attempt {
             || plan.commands[..start].iter().enumerate().any(can_fail_first);
         match ending {
             _ if is_cut_short(ending) || statuses.contains(&ExitStatus::Background) => None,
+            _ if self.has_turbos_verdict(call, output) => Some(OwnStatus::Succeeded),
             _ if statuses.iter().any(|status| *status != route) => Some(OwnStatus::Hidden),
             Ending::Succeeded => Some(OwnStatus::Succeeded),
             Ending::Failed { exit_code } if !others_can_fail => Some(OwnStatus::Failed(exit_code)),
             _ => Some(OwnStatus::Hidden),
         }
+    }
+
+    /// Whether Turborepo is the check's last step, and each of its runs in the call says that all tasks succeeded.
+    fn has_turbos_verdict(&self, call: &ShellCall, output: &str) -> bool {
+        let commands = &call.plan.commands;
+        let runs: Vec<_> =
+            (0..commands.len()).filter(|at| call::is_program(&commands[*at], "turbo")).collect();
+        let is_last_step =
+            |at: &usize| self.contains(*at) && with_descendants(&call.plan, *at).end == self.commands.end;
+        let verdicts = || {
+            let line = pattern(r"^ *Tasks: +(\d+) successful, ([1-9]\d*) total$");
+            line.captures_iter(output.as_bytes()).map(|found| found[1] == found[2]).collect::<Vec<_>>()
+        };
+        runs.iter().any(is_last_step) && verdicts() == vec![true; runs.len()]
     }
 
     /// Whether git has started it, at a commit or a push.

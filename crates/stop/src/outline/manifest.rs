@@ -6,7 +6,7 @@ use tollbar_model::text::listed;
 /// Where npm, Python's tools and Cargo describe a package.
 const DESCRIPTIONS: [&str; 5] = ["", "/project", "/tool/poetry", "/package", "/workspace/package"];
 const FOR_REGISTRIES: &str = "description keywords categories classifiers author authors contributors maintainers \
-    license repository homepage documentation bugs funding urls readme publish publishConfig private";
+    license repository homepage documentation bugs funding urls readme publish publishConfig private license-file license-files metadata";
 /// Under `[tool]`: linters, formatters and release tools.
 const OTHER_TOOLS: &str =
     "ruff black isort mypy pyright pylint bandit codespell bumpversion commitizen semantic_release towncrier";
