@@ -217,3 +217,31 @@ fn a_count_alone_does_not_show_that_a_failure_is_old() {
     agent.runs("git stash -q; pytest | tail -1; git stash pop -q", counted, 0);
     agent.says("Done.").blocks(&["stop.tests-failed", "names of the failing tests"]);
 }
+
+#[test]
+fn checks_that_pass_after_a_push_turn_a_lacking_run_into_a_note() {
+    let row = |name: &str, state: &str| format!("{name}\t{state}\t9s\thttps://example.com/1\t\n");
+    let (tests, lint) = (row("Unit Tests", "pass"), row("lint", "pass"));
+    for (commits, command, output, outcome) in [
+        (true, "gh pr checks 7", tests.clone() + &lint, "note"),
+        (true, "gh pr checks --watch", row("Unit Tests", "pending") + &tests, "note"),
+        (false, "gh pr checks 7", tests.clone(), "block"),
+        (true, "gh pr checks 7", lint.clone(), "block"),
+        (true, "gh pr checks 7 | cat", tests.clone() + &row("e2e", "fail"), "block"),
+        (true, "gh pr checks 7 | grep pass", tests.clone(), "block"),
+        (true, "gh pr checks 7 | head -1", tests.clone(), "block"),
+        (true, "git push && gh pr checks 7", tests.clone(), "block"),
+    ] {
+        println!("{command}: {output}");
+        let agent = Agent::new();
+        agent.changes_code();
+        if commits {
+            git(&agent, "commit -qam Draft");
+        }
+        agent.runs("git push", "", 0);
+        agent.runs(command, &output, 0);
+        agent.says_unattended("The tests pass.").is(outcome, &["pytest"]);
+        agent.changes_code();
+        agent.says("Done.").blocks(&["stop.tests-not-run"]);
+    }
+}

@@ -65,6 +65,19 @@ impl Record for LeftInStash {
     const KIND: &'static str = "stashed";
 }
 
+/// What has happened to the session's code on a hosting service.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remote {
+    /// All of it was committed, and has been pushed.
+    Pushed,
+    ChecksPassed,
+}
+
+impl Record for Remote {
+    const KIND: &'static str = "remote";
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct TasksChanged(pub TaskChange);
 

@@ -15,7 +15,7 @@ use crate::Judgement;
 use crate::authorship::Authorship;
 use crate::entries::{
     Built, CameWithCommits, CarriedOver, Concluded, Conflicted, FailedWithoutChanges, LeftInStash, NewTurn,
-    Ran, TasksChanged,
+    Ran, Remote, TasksChanged,
 };
 use crate::evidence::builds;
 use crate::files::{self, Family};
@@ -63,6 +63,9 @@ pub struct Notes {
     /// The offset of the latest build in each language.
     #[serde(default)]
     built_at: BTreeMap<Family, u64>,
+    /// The session's code as it was last pushed, and whether a pull request's checks have passed since.
+    #[serde(default)]
+    pushed: Option<(ContentId, bool)>,
     pub ledger: Ledger,
     /// The open items of the runtime's own task list.
     pub tasks: Vec<Task>,
@@ -123,6 +126,11 @@ impl Summary for Notes {
             self.add_run(ran);
         } else if let Some(wishes) = line.get() {
             self.wishes.add(wishes);
+        } else if let Some(remote) = line.get() {
+            self.pushed = match remote {
+                Remote::Pushed => Some((fingerprint(&self.own_code()), false)),
+                Remote::ChecksPassed => self.pushed.take().map(|(code, _)| (code, true)),
+            };
         } else if let Some(Built(families)) = line.get() {
             self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));
         } else if let Some(FailedWithoutChanges(names)) = line.get() {
@@ -182,6 +190,10 @@ impl Notes {
         let changed = self.changed_at.get(path).map(|(offset, _)| offset);
         Family::of(path)
             .is_none_or(|family| !builds::is_compiled(family) || self.built_at.get(&family) > changed)
+    }
+
+    pub fn has_passed_remotely(&self) -> bool {
+        self.pushed.as_ref().is_some_and(|(code, passed)| *passed && *code == fingerprint(&self.own_code()))
     }
 
     pub fn own_code(&self) -> OwnCode {

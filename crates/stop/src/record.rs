@@ -12,7 +12,7 @@ use tollbar_session::{Change, ContentId, Journal, Tree, is_artifact};
 
 use crate::call::{self, Call, Reach, Writes};
 use crate::entries::{
-    Built, CameWithCommits, Conflicted, FailedWithoutChanges, LeftInStash, Ran, TasksChanged,
+    Built, CameWithCommits, Conflicted, FailedWithoutChanges, LeftInStash, Ran, Remote, TasksChanged,
 };
 use crate::evidence::{self, Aside, Attempt, Recognizer, ShellCall};
 use crate::files::{self, Family};
@@ -81,6 +81,7 @@ impl<'a> Observed<'a> {
         if !built.is_empty() {
             tree.journal().append(&Built(built));
         }
+        self.record_remote(tree, &output);
         let unknown = self.unknown_runner(&output);
         let since = began
             .map(|known| known.since)
@@ -136,6 +137,17 @@ impl<'a> Observed<'a> {
                 let began = Some((began.announced.call.clone(), began.offset));
                 tree.journal().append(&Ran { run, doubted: Vec::new(), began });
             }
+        }
+    }
+
+    /// Checks that are listed by the call that pushes may still be those of the commit before.
+    fn record_remote(&self, tree: &Tree, output: &str) {
+        if evidence::remote::has_pushed(&self.call.plan, output) {
+            if self.uncommitted(tree).is_empty() {
+                tree.journal().append(&Remote::Pushed);
+            }
+        } else if evidence::remote::have_checks_passed(&self.call.plan, output) {
+            tree.journal().append(&Remote::ChecksPassed);
         }
     }
 

@@ -38,7 +38,7 @@ pub enum Insistence {
     /// Only `tollbar status` and a review raise it: it was open at an earlier prompt and the session has not
     /// touched that code since.
     Settled,
-    /// A note for the person who is present, once in a session.
+    /// A note for the person, once in a session.
     LeftToPerson,
     /// The agent has told the person itself, which is all that is asked.
     Disclosed,

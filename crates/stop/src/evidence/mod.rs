@@ -7,6 +7,7 @@ pub mod builds;
 mod exit;
 mod pipe;
 mod recognize;
+pub mod remote;
 mod scope;
 mod section;
 pub mod stash;

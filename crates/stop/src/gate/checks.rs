@@ -5,7 +5,7 @@ use tollbar_model::limits::stop::FAR_FILES;
 use tollbar_model::rules::stop as rule;
 use tollbar_policy::Subset;
 
-use super::reasons::far_from_tests;
+use super::reasons::{far_from_tests, passed_only_remotely};
 use super::standing::Standing;
 use super::work::SessionWork;
 use super::{Asker, Gate, Witness};
@@ -232,7 +232,9 @@ impl Gate<'_> {
                 concern.content =
                     notes::fingerprint(&all.iter().map(|path| own.get(path)).collect::<Vec<_>>());
             }
-            if belies_claim {
+            if lacks_run && (belies_claim || !is_settled) && self.may_leave_to_ci(check) {
+                concern = passed_only_remotely(check, concern);
+            } else if belies_claim {
                 concern.summary =
                     format!("Your message says that tests pass, but no run shows that. {}", concern.summary);
                 concern.insistence = Insistence::AgainstClaim;
@@ -253,6 +255,14 @@ impl Gate<'_> {
             }
         }
         concerns
+    }
+
+    /// A pull request's checks do not say which content or which tests they ran, so they earn a note and no pass.
+    fn may_leave_to_ci(&self, check: &Check) -> bool {
+        check.origin == CheckOrigin::Detected
+            && !self.repeats_itself()
+            && self.request.policy.stop.subset != Subset::Block
+            && self.memory.notes.has_passed_remotely()
     }
 
     /// A run that is unlikely to tell anything is not worth the wait of a person who is there. Gives the

@@ -174,6 +174,18 @@ pub(super) fn far_from_tests(check: &Check, far: &[String], lacking: Concern) ->
     }
 }
 
+pub(super) fn passed_only_remotely(check: &Check, lacking: Concern) -> Concern {
+    let summary = format!(
+        "{} has not run here, though the pull request's checks have passed since the push",
+        check.shown()
+    );
+    Concern {
+        identity: vec!["checks of a pull request".into()],
+        insistence: Insistence::LeftToPerson,
+        ..Concern::new(rule::TESTS_NOT_RUN, summary, lacking.details)
+    }
+}
+
 /// The failing tests, the first of them with its message.
 pub(super) fn described(failures: &Failures) -> Vec<String> {
     let named =
