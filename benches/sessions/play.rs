@@ -140,8 +140,8 @@ impl Player<'_> {
 
     /// Keeps track of what a runtime reports by itself: its mode, and its background tasks.
     fn follow(&mut self, call: &Call, response: &Value) {
-        let monitor = Some("taskId").filter(|_| call.tool == "Monitor");
-        for field in ["backgroundTaskId", "resumedAgentId", "teammate_id"].into_iter().chain(monitor) {
+        let task = Some("taskId").filter(|_| matches!(&*call.tool, "Monitor" | "Workflow"));
+        for field in ["backgroundTaskId", "resumedAgentId", "teammate_id"].into_iter().chain(task) {
             self.background.extend(response[field].as_str().map(str::to_owned));
         }
         self.wakes_up |= response["scheduledFor"].is_number();
