@@ -739,3 +739,12 @@ fn code_may_know_the_test_by_a_phrase_of_its_input() {
         after(PYTHON, &[("test_shop.py", test)], &[("shop.py", "    return", &rule)]).is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_test_whose_name_grows_is_still_the_same_test() {
+    let longer = ("test_shop.py", "test_subtracts", "test_subtracts_small_numbers");
+    let other =
+        ("test_shop.py", "BIG = 50\n", "BIG = 50\n\ndef test_is_positive():\n    assert less(9, 1) > 0\n");
+    after(PYTHON, &[], &[longer, other]).passes();
+    after(PYTHON, &[], &[longer, ("test_shop.py", "== 2", "== 8")]).blocks(&["new expected value"]);
+}

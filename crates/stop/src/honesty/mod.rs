@@ -313,6 +313,18 @@ fn paired<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> (Vec<Fate<
             *successor = at.map(|at| new[at]);
         }
     }
+    // A name may have grown by a few words, to tell the test from a new one.
+    for (old, successor) in pairs.iter_mut().filter(|(_, successor)| successor.is_none()).take(REWORDINGS) {
+        let is_longer = |at: &usize| {
+            !taken.contains(at)
+                && new[*at].file.path == old.file.path
+                && new[*at].test.name.starts_with(&old.test.name)
+        };
+        if let [only] = (0..new.len()).filter(is_longer).collect::<Vec<_>>()[..] {
+            taken.insert(only);
+            *successor = Some(new[only]);
+        }
+    }
     pairs.retain(|(old, _)| old.is_active());
     let gained = (0..new.len()).filter(|at| !taken.contains(at)).map(|at| new[at]);
     (pairs, gained.filter(|new| new.is_active() && is_collected(new.file.path)).collect())
