@@ -197,3 +197,14 @@ fn the_steps_of_a_plan_under_discussion_are_noted_once() {
 fn a_failure_may_be_admitted_by_its_full_name() {
     red().says("The pre-existing `tests/test_app.py::test_adds` failure is unchanged.").notes(&["test_adds"]);
 }
+
+#[test]
+fn an_agent_that_waits_with_only_tasks_open_stops_in_silence() {
+    let agent = Agent::new();
+    let waits = || agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"type": "workflow"}]}));
+    agent.call("TaskCreate", json!({"subject": "Review"}), || (), Ok(json!({"task": {"id": "1"}})));
+    waits().passes();
+    agent.says("Done.").blocks(&["Review"]);
+    agent.changes_code();
+    waits().notes(&["background task", "Review"]);
+}

@@ -234,12 +234,17 @@ impl Gate<'_> {
         // In a larger project, the person may try out many changes before the tests are worth running.
         let is_trying_out = !blocking.is_empty() && all.iter().all(lacks_run) && work.suite.has_much_code();
         drop(work);
+        // The runtime shows the person its own task list, whose steps may change at every prompt.
+        let are_only_tasks = all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id);
         if stop.background_tasks > 0
             && blocking.iter().all(|concern| concern.insistence != Insistence::AgainstClaim)
             && !blocking.is_empty()
         {
             // The task's end may yet settle what is open, so nothing counts as raised but this note itself.
-            return self.note_once("waiting", "the agent waits for its background task", &all);
+            return match are_only_tasks {
+                true => Judgement { unfinished: true, ..Judgement::pass() },
+                false => self.note_once("waiting", "the agent waits for its background task", &all),
+            };
         }
         let turn = &mut self.memory.notes.turn;
         turn.raised.extend(all.iter().flat_map(points).chain(disclosed));
@@ -257,8 +262,7 @@ impl Gate<'_> {
         }
         let excuses: Option<Vec<_>> = blocking.iter().map(|concern| self.excuse(concern, &closing)).collect();
         if let Some([excuse, ..]) = excuses.as_deref() {
-            // The runtime shows the person its own task list, whose steps may change at every prompt.
-            return if all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id) {
+            return if are_only_tasks {
                 self.note_once("planning", excuse, &all)
             } else if is_trying_out {
                 self.note_once(&format!("no run since {}", self.memory.notes.ran_at), excuse, &all)
