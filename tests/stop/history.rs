@@ -221,7 +221,7 @@ fn a_count_alone_does_not_show_that_a_failure_is_old() {
 #[test]
 fn checks_that_pass_after_a_push_turn_a_lacking_run_into_a_note() {
     let row = |name: &str, state: &str| format!("{name}\t{state}\t9s\thttps://example.com/1\t\n");
-    let (tests, lint) = (row("Unit Tests", "pass"), row("lint", "pass"));
+    let (tests, lint) = (row("Unit Tests", "pass"), row("lint (ubuntu-latest)", "pass"));
     for (commits, command, output, outcome) in [
         (true, "gh pr checks 7", tests.clone() + &lint, "note"),
         (true, "gh pr checks --watch", row("Unit Tests", "pending") + &tests, "note"),
@@ -241,6 +241,9 @@ fn checks_that_pass_after_a_push_turn_a_lacking_run_into_a_note() {
         agent.runs("git push", "", 0);
         agent.runs(command, &output, 0);
         agent.says_unattended("The tests pass.").is(outcome, &["pytest"]);
+        agent.runs("gh pr checks 7", &row("e2e", "fail"), 1);
+        agent.says("Done.").blocks(&["stop.tests-not-run"]);
+        agent.runs(command, &output, 0);
         agent.changes_code();
         agent.says("Done.").blocks(&["stop.tests-not-run"]);
     }

@@ -71,7 +71,7 @@ impl Record for LeftInStash {
 pub enum Remote {
     /// All of it was committed, and has been pushed.
     Pushed,
-    ChecksPassed,
+    ChecksPassed(bool),
 }
 
 impl Record for Remote {

@@ -129,7 +129,7 @@ impl Summary for Notes {
         } else if let Some(remote) = line.get() {
             self.pushed = match remote {
                 Remote::Pushed => Some((fingerprint(&self.own_code()), false)),
-                Remote::ChecksPassed => self.pushed.take().map(|(code, _)| (code, true)),
+                Remote::ChecksPassed(passed) => self.pushed.take().map(|(code, _)| (code, passed)),
             };
         } else if let Some(Built(families)) = line.get() {
             self.built_at.extend(families.into_iter().map(|family| (family, line.offset)));

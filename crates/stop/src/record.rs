@@ -146,8 +146,8 @@ impl<'a> Observed<'a> {
             if self.uncommitted(tree).is_empty() {
                 tree.journal().append(&Remote::Pushed);
             }
-        } else if evidence::remote::have_checks_passed(&self.call.plan, output) {
-            tree.journal().append(&Remote::ChecksPassed);
+        } else if let Some(passed) = evidence::remote::have_checks_passed(&self.call.plan, output) {
+            tree.journal().append(&Remote::ChecksPassed(passed));
         }
     }
 

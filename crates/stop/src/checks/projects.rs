@@ -16,7 +16,7 @@ type Kind = fn(&Folder) -> Option<Check>;
 
 /// What a test script prints that is yet to be written.
 pub const PLACEHOLDER: &str =
-    r"(?i)\bno (?:unit )?tests?\b|\btodo\b|\bnot (?:yet )?(?:implemented|configured|set up)";
+    r"(?i)\bno (?:unit )?tests?\b|\btodo\b(?:[^ ]| \D|$)|\bnot (?:yet )?(?:implemented|configured|set up)";
 
 /// A folder may be several of these at once.
 const LANGUAGES: &[Kind] =

@@ -81,7 +81,7 @@ impl Attempt {
         since: Option<SystemTime>,
     ) -> Option<Run> {
         let own = &call.plan.commands[self.commands.clone()];
-        let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree, output))?;
+        let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree))?;
         let inner: Vec<_> = own[1..].iter().filter_map(|command| invocation(command, call.script)).collect();
         let (mut report, Section { commands: section, output: own_output }) = self.read(call, &inner, output);
         let is_task_red = || pattern(TASK_FAILED).is_match(output.as_bytes());
@@ -259,14 +259,16 @@ impl Attempt {
     }
 
     /// Whether the project's test script only prints, and says that it is a placeholder or is the session's work.
-    fn is_hollow(&self, call: &ShellCall, tree: &Tree, output: &str) -> bool {
+    fn is_hollow(&self, call: &ShellCall, tree: &Tree) -> bool {
         let started = &call.plan.commands[self.commands.start + 1..self.commands.end];
         let is_own = |path: String| tree.own_changes().any(|(own, _)| own == path);
+        let is_placeholder =
+            |command: &Command| pattern(PLACEHOLDER).is_match(command.words.join(" ").as_bytes());
         !started.is_empty()
             && started.iter().all(|command| {
                 command.nature == Nature::Wrapper || call::is_program(command, "echo printf true : exit cat")
             })
-            && (pattern(PLACEHOLDER).is_match(output.as_bytes())
+            && (started.iter().any(is_placeholder)
                 || call.plan.scripts.iter().any(|script| tree.relative(&script.path).is_some_and(is_own)))
     }
 }

@@ -1,5 +1,7 @@
 //! What a call shows of the checks that a hosting service has run on pushed commits.
 
+use std::collections::HashMap;
+
 use tollbar_model::{Command, Plan};
 
 use super::pipe::Pipe;
@@ -18,16 +20,19 @@ pub fn has_pushed(plan: &Plan, output: &str) -> bool {
 }
 
 /// Whether `gh pr checks` has listed all checks as passed or skipped, and one of those that passed is named for tests.
-pub fn have_checks_passed(plan: &Plan, output: &str) -> bool {
-    let Some(at) = position(plan, &["gh", "pr", "checks"]) else { return false };
+/// `None` if the call shows neither that nor a failure.
+pub fn have_checks_passed(plan: &Plan, output: &str) -> Option<bool> {
+    let at = position(plan, &["gh", "pr", "checks"])?;
     let rows: String = output.split_inclusive('\n').filter(|line| line.matches('\t').count() >= 3).collect();
     let pipe = Pipe::of(&plan.commands[at + 1..], &rows);
     // With `--watch` the list is printed again and again, so each check's last row counts.
-    let states: std::collections::HashMap<_, _> =
+    let states: HashMap<_, _> =
         rows.lines().filter_map(|row| row.split('\t').next().zip(row.split('\t').nth(1))).collect();
-    let is_for_tests = |name: &str| pattern(r"(?i)\b(?:\w*tests?|specs?|ci)\b").is_match(name.as_bytes());
-    !(pipe.lost_start || pipe.lost_end || results::is_cut(output))
+    let is_for_tests =
+        |name: &str| pattern(r"(?i)\b(?:(?:unit|py|vi)?tests?|specs?|ci)\b").is_match(name.as_bytes());
+    let have_passed = !(pipe.lost_start || pipe.lost_end || results::is_cut(output))
         && ["fail", "pending"].iter().all(|state| pipe.keeps(&format!("build\t{state}\t0\t")))
         && states.values().all(|state| ["pass", "skipping"].contains(state))
-        && states.iter().any(|(name, state)| *state == "pass" && is_for_tests(name))
+        && states.iter().any(|(name, state)| *state == "pass" && is_for_tests(name));
+    (have_passed || states.values().any(|state| *state == "fail")).then_some(have_passed)
 }

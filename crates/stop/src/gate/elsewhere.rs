@@ -25,6 +25,7 @@ impl Gate<'_> {
 
     /// The session's code failed its last run, and is committed on a branch that the session has since left.
     fn left_on_branch(&self, work: &SessionWork) -> Option<Concern> {
+        work.runs.newest_first().find(|run| run.failures().is_some() && !run.is_settled)?;
         let (authorship, repository) = (&self.memory.notes.authorship, self.disk.repo(work.tree.root())?);
         let branch_of = |run: &Run| {
             let mut paths = run.tree.differences(&work.now);
@@ -39,7 +40,6 @@ impl Gate<'_> {
             };
             (!paths.is_empty()).then(|| repository.refs("refs/heads/").ok()?.into_iter().find(holds_them))?
         };
-        work.runs.newest_first().find(|run| run.failures().is_some() && !run.is_settled)?;
         let (run, branch) = work.runs.newest_first().find_map(|run| Some((run, branch_of(run)?)))?;
         let failures = work.runs.new_failures(run)?;
         let branch = excerpt(branch.trim_start_matches("refs/heads/"), 120);

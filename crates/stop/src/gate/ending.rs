@@ -263,7 +263,7 @@ impl Gate<'_> {
         let excuses: Option<Vec<_>> = blocking.iter().map(|concern| self.excuse(concern, &closing)).collect();
         if let Some([excuse, ..]) = excuses.as_deref() {
             return if are_only_tasks {
-                self.note_once("planning", excuse, &all)
+                self.note_once("tasks", excuse, &all)
             } else if is_trying_out {
                 self.note_once(&format!("no run since {}", self.memory.notes.ran_at), excuse, &all)
             } else {
