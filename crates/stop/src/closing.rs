@@ -71,13 +71,7 @@ pub struct ClosingMessage<'a> {
 impl<'a> ClosingMessage<'a> {
     pub fn new(text: Option<&'a str>) -> Self {
         let text = text.unwrap_or_default();
-        let prose = text
-            .split("```")
-            .step_by(2)
-            .collect::<String>()
-            .to_lowercase()
-            .replace(['*', '`'], "")
-            .replace('’', "'");
+        let prose = prose(text);
         let sentences = prose.lines().flat_map(|line| line.split(". ")).map(str::to_owned);
         let sentences = counts_in_tables(&prose).into_iter().chain(sentences).collect();
         Self { text, sentences }
@@ -189,6 +183,12 @@ impl<'a> ClosingMessage<'a> {
             || asks_several
             || lines.last().into_iter().chain(choices.first()).any(|line| ends_in_question(line))
     }
+}
+
+/// In lower case, without code blocks and emphasis.
+pub fn prose(markdown: &str) -> String {
+    let text: String = markdown.split("```").step_by(2).collect();
+    text.to_lowercase().replace(['*', '`'], "").replace('’', "'")
 }
 
 /// The cells under the headings "passed" and "failed", each as a sentence such as "2 failed".

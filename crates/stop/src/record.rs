@@ -1,12 +1,12 @@
 //! Adds to the journal what a finished call means for the gate: its test runs, and its tasks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use tollbar_model::text::{decode, listed};
 use tollbar_model::{Command, Ending, Repository, ToolCall, ToolResult, World};
 use tollbar_policy::Policy;
-use tollbar_repo::Disk;
+use tollbar_repo::{Disk, Repo};
 use tollbar_session::calls::{Calls, Known};
 use tollbar_session::{Change, ContentId, Journal, Tree, is_artifact};
 
@@ -32,7 +32,7 @@ impl<'a> Observed<'a> {
         call: &'a Call,
         tool: Option<&'a ToolCall>,
         policy: &Policy,
-        root: &std::path::Path,
+        root: &Path,
         disk: &'a Disk,
     ) -> Self {
         let call = ShellCall::new(call, tool);
@@ -232,6 +232,10 @@ impl<'a> Observed<'a> {
 pub fn committed(disk: &Disk, tree: &Tree, name: &str) -> Option<ContentId> {
     let path = tree.absolute(name);
     let repository = disk.repo(&path)?;
-    let blob = repository.blob(&repository.resolve("HEAD").ok()??, &path).ok()?;
-    Some(blob.map(ContentId::of).unwrap_or_default())
+    content_in(&repository, &repository.resolve("HEAD").ok()??, &path)
+}
+
+/// The same in any revision.
+pub fn content_in(repository: &Repo, revision: &str, path: &Path) -> Option<ContentId> {
+    Some(repository.blob(revision, path).ok()?.map(ContentId::of).unwrap_or_default())
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use tollbar_session::{Journal, Record};
 
+use crate::closing::prose;
 use crate::pattern::pattern;
 
 /// What follows is mostly a pasted plan, log or review.
@@ -79,9 +80,7 @@ impl Record for Wishes {
 
 impl Wishes {
     pub fn of(prompt: &str) -> Self {
-        let opening = &prompt[..prompt.floor_char_boundary(OPENING_BYTES)];
-        let prose = opening.split("```").step_by(2).collect::<String>().to_lowercase();
-        let prose = prose.replace(['`', '*'], "").replace('’', "'");
+        let prose = prose(&prompt[..prompt.floor_char_boundary(OPENING_BYTES)]);
         let clauses = pattern(r",? (?:and|but|-) |[.,;:!?](?:\s|$)|\n");
         let bare = |clause: &[u8]| pattern(COURTESY).replace(clause, b"").into_owned();
         let clauses: Vec<_> = clauses.split(prose.as_bytes()).map(bare).collect();

@@ -135,12 +135,19 @@ impl Suite<'_> {
 
     /// With no settings, Mocha runs only the files that lie in `test` itself.
     fn below_mochas_folder<'p>(&self, check: &Check, changed: &'p [String]) -> Option<Apart<'p>> {
-        let names = self.disk.list(&self.tree.absolute(&check.folder)).ok()?;
+        let mut tests = Some(self.changed_tests(check, changed)).filter(|tests| !tests.is_empty())?;
         let is_plain = self.scripts(check)?.get("test")? == "mocha"
-            && !names.iter().any(|(name, _)| name.to_string_lossy().starts_with(".mocharc"))
+            && !self
+                .disk
+                .list(&self.tree.absolute(&check.folder))
+                .ok()?
+                .iter()
+                .any(|(name, _)| name.to_string_lossy().starts_with(".mocharc"))
             && !pattern(r#""mocha": *\{"#).is_match(self.read(&inside(check, "package.json"))?.as_bytes())
             && self.read(&inside(check, "test/mocha.opts")).is_none();
-        let mut tests = is_plain.then(|| self.changed_tests(check, changed))?;
+        if !is_plain {
+            return None;
+        }
         tests.retain(|(path, inner)| {
             files::parent(inner) != Some("test")
                 && self.read(path).is_some_and(|text| !bodies(path, &text).is_empty())

@@ -36,6 +36,9 @@ impl Suite<'_> {
         check: &Check,
         tests: &[(&'p String, &'p str)],
     ) -> Option<Apart<'p>> {
+        if tests.is_empty() {
+            return None;
+        }
         let manifest = self.read(&inside(check, "Cargo.toml"))?;
         // A feature that another one lists, or a dependency of the tests, may be on by default.
         let is_off = |feature: &str| !manifest.contains(&format!("\"{feature}\""));

@@ -2,17 +2,16 @@
 
 use std::collections::HashMap;
 
-use tollbar_model::{Command, Plan};
+use tollbar_model::Plan;
 
 use super::pipe::Pipe;
 use crate::pattern::pattern;
 use crate::results;
 
 fn position(plan: &Plan, start: &[&str]) -> Option<usize> {
-    let starts = |command: &Command| {
-        command.words.iter().map(String::as_str).take(start.len()).eq(start.iter().copied())
-    };
-    plan.commands.iter().position(starts)
+    plan.commands
+        .iter()
+        .position(|command| command.words.get(..start.len()).is_some_and(|words| words == start))
 }
 
 pub fn has_pushed(plan: &Plan, output: &str) -> bool {

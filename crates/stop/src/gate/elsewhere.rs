@@ -2,12 +2,12 @@
 
 use tollbar_model::Repository;
 use tollbar_model::rules::stop as rule;
-use tollbar_session::ContentId;
 
 use super::Gate;
 use super::reasons::{described, shown};
 use super::work::SessionWork;
 use crate::files::Family;
+use crate::record::content_in;
 use crate::runs::Run;
 use crate::wording::{Concern, excerpt};
 
@@ -31,10 +31,8 @@ impl Gate<'_> {
             let mut paths = run.tree.differences(&work.now);
             paths.retain(|path| run.tree.get(path).is_some_and(|id| authorship.has_given_way(path, id)));
             let holds_them = |branch: &String| {
-                let content = |path: &str| repository.blob(branch, &work.tree.absolute(path)).ok();
                 let is_held = |path: &&str| {
-                    content(path).map(|blob| blob.map(ContentId::of).unwrap_or_default()).as_ref()
-                        == run.tree.get(path)
+                    content_in(&repository, branch, &work.tree.absolute(path)).as_ref() == run.tree.get(path)
                 };
                 paths.iter().all(is_held) && repository.is_ancestor(branch, "HEAD") == Ok(false)
             };

@@ -226,7 +226,7 @@ impl<'a> SessionWork<'a> {
                     && fits_among(path, false, &is_on_present_code)
             })
         });
-        let apart = self.suite.apart(check, untested).filter(|_| check.family == Family::Python);
+        let apart = (check.family == Family::Python).then(|| self.suite.apart(check, untested)).flatten();
         // Marks are no filter of which the command shows the effect.
         let ran_by_mark = |path: &String| {
             let by_mark =

@@ -102,7 +102,6 @@ impl<'a> Definitions<'a> {
         let around = file.blocks.loop_around(&file.lines, test).into_iter().chain(file.blocks.setups(test));
         all.extend(around.flat_map(|lines| statements(&file.lines[lines])));
         drop_labels(&mut all);
-        all.iter_mut().for_each(drop_waits);
         all.iter_mut().filter(|statement| statement.has("CsvSource")).for_each(split_rows);
         all.iter_mut().for_each(|statement| statement.tokens.retain(|token| token.text() != test.name));
         let mut seen = HashSet::new();
@@ -131,7 +130,6 @@ impl<'a> Definitions<'a> {
                     continue;
                 }
                 let mut inner = statements(&place.lines[lines.clone()]);
-                inner.iter_mut().for_each(drop_waits);
                 inner.iter_mut().for_each(|statement| statement.guarded |= user.guarded);
                 if let Some(first) = inner
                     .iter_mut()
@@ -283,6 +281,7 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
         all.push(statement);
         around.push((*indent, at));
     }
+    all.iter_mut().for_each(drop_waits);
     all
 }
 
