@@ -150,3 +150,12 @@ fn a_marked_test_that_the_session_did_not_touch_needs_no_run() {
     agent.passes_tests();
     agent.says("Done.").passes();
 }
+
+#[test]
+fn pythons_own_option_is_no_choice_of_marks() {
+    let files = [("pytest.ini", "[pytest]\ntestpaths = tests/unit\n"), ("tests/unit/test_app.py", TESTS)];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    agent.writes("tests/live/test_pay.py", TESTS);
+    agent.runs("uv run python -m pytest tests/live/test_pay.py -k adds", PASSED, 0);
+    agent.says("Done.").blocks(&["Only some", "tests/live/test_pay.py"]);
+}

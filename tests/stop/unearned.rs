@@ -721,6 +721,9 @@ fn a_wait_may_change_and_a_tolerance_may_shrink() {
         ("1e-3", "5e-4", "pass"),
         ("approx(0.5, abs=1e-3)", "0.5", "pass"),
         ("rest == approx(0.5, abs=1e-3)", "max(rest, 0.5) == approx(0.5, abs=1e-3)", "block"),
+        ("1e-3)", "5e-4) or True", "block"),
+        ("rest == approx(0.5, abs=1e-3)", "not rest == 0.5", "block"),
+        ("assert rest == approx(0.5, abs=1e-3)", "if rest:\n        assert rest == 0.5", "block"),
         ("fetch(5", "fetch(6", "block"),
         ("0.5", "0.4", "block"),
     ] {
@@ -747,4 +750,17 @@ fn a_test_whose_name_grows_is_still_the_same_test() {
         ("test_shop.py", "BIG = 50\n", "BIG = 50\n\ndef test_is_positive():\n    assert less(9, 1) > 0\n");
     after(PYTHON, &[], &[longer, other]).passes();
     after(PYTHON, &[], &[longer, ("test_shop.py", "== 2", "== 8")]).blocks(&["new expected value"]);
+}
+
+#[test]
+fn a_timeout_that_a_test_expects_is_one_of_its_values() {
+    for body in [
+        "timeout = 30\n    assert load().limit == timeout",
+        "expected = Settings(timeout=30)\n    assert load() == expected",
+    ] {
+        println!("{body}");
+        let test = format!("def test_subtracts():\n    {body}\n").leak();
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", "30", "60")])
+            .blocks(&["new expected value"]);
+    }
 }

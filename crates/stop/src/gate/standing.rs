@@ -229,8 +229,11 @@ impl<'a> SessionWork<'a> {
         let apart = (check.family == Family::Python).then(|| self.suite.apart(check, untested)).flatten();
         // Marks are no filter of which the command shows the effect.
         let ran_by_mark = |path: &String| {
-            let by_mark =
-                |part: &GoodPart| part.run.command.contains(" -m ") && !part.outdated.contains(path);
+            let by_mark = |part: &GoodPart| {
+                let arguments = part.run.command.split_once("pytest");
+                arguments.is_some_and(|(_, arguments)| arguments.contains(" -m "))
+                    && !part.outdated.contains(path)
+            };
             apart.as_ref().is_some_and(|apart| {
                 apart.files.contains(&path)
                     && parts.iter().any(|part| by_mark(part) && apart.is_in(part.run, path))

@@ -211,8 +211,10 @@ fn is_tightened(old: &Statement, new: &Statement) -> bool {
         (all, tolerance)
     }
     let ((expected, was), (same, now)) = (split(old), split(new));
-    let is_exact = || !is_loose(new, &|_| true);
-    new.asserts() && expected == same && was.is_some_and(|was| now.map_or_else(is_exact, |now| now < was))
+    let is_exact =
+        || !is_loose(new, &|_| true) && negates(new) == negates(old) && (reduces(old) || !reduces(new));
+    let is_stricter = |was| now.map_or_else(is_exact, |now| now < was && differs_in_value(old, new));
+    new.asserts() && new.guarded == old.guarded && expected == same && was.is_some_and(is_stricter)
 }
 
 /// As in `names.sort()` or `want.Total = got.Total`, on what an assertion then compares.

@@ -163,7 +163,13 @@ fn drop_labels(all: &mut [Statement]) {
 fn drop_waits(statement: &mut Statement) {
     let is_wait = |pair: &[Token]| pair[0].is(WAITS) && pair[1].is("( = :");
     let Some(at) = statement.tokens.windows(2).position(is_wait) else { return };
-    if statement.asserts() && !statement.tokens[at].text().starts_with("assert") {
+    // Outside a call's arguments, such a name is a variable or a field that the test may well compare.
+    let is_in_call = statement.tokens[..at + 2].iter().any(|token| token.is("("));
+    let is_expected = statement
+        .assigned()
+        .is_some_and(|name| ["want", "expect"].iter().any(|start| name.text().starts_with(start)));
+    if !is_in_call || is_expected || statement.asserts() && !statement.tokens[at].text().starts_with("assert")
+    {
         return;
     }
     let (start, mut depth) = (at + 2, 0);
@@ -267,12 +273,7 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
             Some(at) => (&all[at], &all[..at]),
             None => (&statement, &all[..]),
         };
-        // A table's cases that must fail end once their error has been checked.
-        let follows_error_check = condition
-            .is_some_and(|at| all[at].has("wantErr expectErr expectError wantError"))
-            && all.last().is_some_and(|last| last.asserts() || last.has("}"));
         has_returned |= is_bare_exit
-            && !follows_error_check
             && condition.is_none_or(|at| all[at].role != Role::FailsIf)
             && !above.last().is_some_and(|asserted| is_ruled_out(exit_if, asserted));
         if fails {
