@@ -4,19 +4,13 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tollbar_model::text::listed;
 use tollbar_model::{
     Action, Attendance, Dialect, Event, EventKind, StopRequest, ToolCall, home_folder, normalize,
 };
 
 use crate::fields::{self, any, any_text, is_true, look_up, same_name, take, text};
 use crate::shell::{Host, dialect_of, local_path};
-use crate::{Error, Moment, Object, Occasion, RUNTIMES, Runtime, outcome, relocate, tools};
-
-/// Words in a command that runs until it is ended, and words that show it to end by itself after all.
-const ENDLESS: &str = "dev serve server start preview watch --watch runserver uvicorn gunicorn http.server nodemon \
-    vite storybook up port-forward ngrok";
-const ENDING: &str = "test tests pytest vitest jest build git gh until while wait timeout curl -d";
+use crate::{Error, Moment, Object, Occasion, RUNTIMES, Runtime, background, outcome, relocate, tools};
 
 const EVENT_NAME: &[&str] = &["hook_event_name", "event_name", "hook_name"];
 const TOOL_NAME: &[&str] = &["tool_name", "tool"];
@@ -214,37 +208,13 @@ impl Reader {
             Name::Stop => EventKind::Stop(StopRequest {
                 after_block: is_true(object, &["stop_hook_active"]),
                 last_message: any_text(object, &["last_assistant_message"]).map(str::to_owned),
-                background_tasks: awaited(object),
+                background_tasks: background::awaited(object),
             }),
             Name::SubagentStop => EventKind::SubagentStop,
             Name::SessionEnd => EventKind::SessionEnd,
             Name::Other => EventKind::Other,
         })
     }
-}
-
-/// How many tasks and single wake-up calls will start the agent again. A recurring one would excuse every stop.
-fn awaited(stop: &Object) -> usize {
-    let entries = |field| any(stop, &[field]).and_then(Value::as_array).into_iter().flatten();
-    entries("background_tasks").filter(|task| !is_housekeeping(task) && !is_endless(task)).count()
-        + entries("session_crons").filter(|cron| cron["recurring"] == false).count()
-}
-
-/// A task that Claude Code runs for itself, and whose end does not wake the agent.
-fn is_housekeeping(task: &Value) -> bool {
-    matches!(task["type"].as_str(), Some("dream" | "auto-mode scan" | "memory import"))
-}
-
-/// A server or a watcher, which would excuse every stop and never wake the agent.
-fn is_endless(task: &Value) -> bool {
-    let words: Vec<_> = task["command"].as_str().unwrap_or_default().split_whitespace().collect();
-    let has = |list: &str| {
-        let named = words.iter().enumerate().filter(|(at, _)| *at == 0 || words[at - 1] != "cd");
-        let mut names =
-            named.map(|(_, word)| word.trim_matches([';', '"', '\'']).rsplit('/').next().unwrap_or(word));
-        names.any(|name| listed(list, name.split([':', '.']).next().unwrap_or(name)) || listed(list, name))
-    };
-    has(ENDLESS) && !has(ENDING)
 }
 
 /// Puts an event that names no folder of any machine in the project around `here`, and returns its folder.

@@ -5,6 +5,7 @@
 //! says how one runtime differs from the neutral form.
 
 mod adapters;
+mod background;
 mod error;
 mod event;
 mod fields;
