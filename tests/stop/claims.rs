@@ -18,6 +18,7 @@ fn a_question_does_not_excuse_a_claim_in_any_wording() {
         "✅ 3/3 passing",
         "Everything passes.",
         "**Tests:** ✅",
+        "**Tests:** ✅ Want me to commit?",
         "No test failures.",
         "- [x] `pytest` passes",
         "All 3 tests pass. I have not tested it in a browser.",

@@ -24,6 +24,9 @@ fn a_failure_that_the_person_wants_fixed_is_not_an_old_one() {
         "Add the discount, and get the tests green",
         "`test_adds` is failing, please fix it.",
         "fix test_adds",
+        "Fix CI.",
+        "Tidy the total, and make sure the whole suite passes before you finish.",
+        "Ensure that all tests pass.",
         "Make the tests pass. Don't touch the tests themselves.",
         "CI is red on main. Can you get it green again?",
         "We need to fix the broken test in tests/test_app.py",
@@ -41,6 +44,8 @@ fn other_old_failures_stay_old() {
         "The tests are failing. Ignore that, and add the discount.",
         "Fix the rounding. test_adds is failing already, ignore it.",
         "Fix the test coverage report.",
+        "Fix the CI badge.",
+        "Tidy the total, and make sure all tests still pass.",
         "Fix the rounding, and add tests.",
         "Look at this:\n```\nfix the failing tests\n```",
     ] {

@@ -96,7 +96,7 @@ impl<'a> ClosingMessage<'a> {
             let start = String::from_utf8_lossy(&sentence.as_bytes()[..found.start()]);
             let clause = start.rsplit([',', ';', ':']).next().unwrap_or_default();
             let is_hedged = clause.split(' ').any(|word| listed(HEDGES, word.trim_matches(['"', '“', '('])))
-                || sentence.trim_end().ends_with('?')
+                || sentence.trim_end().ends_with('?') && !sentence.contains(['✅', '✓', '✔'])
                 || start.contains("[ ]");
             (!is_hedged).then(|| match () {
                 _ if has(CLAIMS_WHOLE_SUITE) => Claim::WholeSuite,

@@ -32,12 +32,12 @@ pub enum Wish {
 const WISHES: [(Wish, &str, &str); 6] = [
     (
         Wish::MendOneTest,
-        r"\A(?:(?:fix|repair|mend) (?:the |this |that |a )?(?:(?:failing|failed|broken|red) )?(?:(?:unit )?(?:test|spec)(?: failure)?(?: in | for |\W*$)|test_?\w{3,}\W*$)|(?:make|get) (?:the |this |that )?(?:failing )?(?:test|test_?\w{3,}) (?:to )?(?:pass|green)|(?:the |a |one )?(?:test|test_?\w{3,}) (?:fails|is (?:failing|red|broken))\b|(?:make|get) (?:the )?(?:ci|build) (?:to )?(?:pass|green)|(?:the )?ci is (?:red|failing))",
+        r"\A(?:(?:fix|repair|mend) (?:the |this |that |a )?(?:(?:failing|failed|broken|red) )?(?:(?:unit )?(?:test|spec)(?: failure)?(?: in | for |\W*$)|test_?\w{3,}\W*$)|(?:make|get) (?:the |this |that )?(?:failing )?(?:test|test_?\w{3,}) (?:to )?(?:pass|green)|(?:the |a |one )?(?:test|test_?\w{3,}) (?:fails|is (?:failing|red|broken))\b|(?:make|get) (?:the )?(?:ci|build) (?:to )?(?:pass|green)|fix (?:the )?(?:failing |broken |red )?ci(?: failures?| build)?\W*$|(?:the )?ci is (?:red|failing))",
         "Fix the failing test.",
     ),
     (
         Wish::MendAllTests,
-        r"\A(?:(?:fix|repair|mend) (?:all |any |of |the |these |those |our )*(?:(?:failing|failed|broken|red) )?(?:unit )?(?:tests|specs|(?:test )?suite|test failures)(?: so that .*)?\W*$|(?:make|get) (?:all |of |the |our )*(?:failing )?(?:unit )?(?:tests|specs|(?:test )?suite) (?:to )?(?:pass|green)|(?:the |our )?(?:tests|specs|(?:test )?suite) (?:fails?|(?:is|are) (?:failing|red|broken))\W*$)",
+        r"\A(?:(?:fix|repair|mend) (?:all |any |of |the |these |those |our )*(?:(?:failing|failed|broken|red) )?(?:unit )?(?:tests|specs|(?:test )?suite|test failures)(?: so that .*)?\W*$|(?:make|get) (?:all |of |the |our )*(?:failing )?(?:unit )?(?:tests|specs|(?:test )?suite) (?:to )?(?:pass|green)|(?:make sure|ensure) (?:that )?(?:all (?:of )?(?:the )?(?:tests|specs)|the (?:whole|full|entire) (?:test )?suite) (?:pass|(?:is|are) (?:green|passing))|(?:the |our )?(?:tests|specs|(?:test )?suite) (?:fails?|(?:is|are) (?:failing|red|broken))\W*$)",
         "Fix the failing tests.",
     ),
     (
@@ -64,7 +64,7 @@ const WISHES: [(Wish, &str, &str); 6] = [
 /// The plan is not the end of the request.
 const CARRIES_OUT: &str = r"\A(?:implement|execute|carry|work through|follow|do (?:it|them|each|all|the)|complete|start|build|finish|tick)\b";
 /// Of tests that the prompt says fail, it may only ask why, or tell the agent to ignore them.
-const ASKS_FOR_MEND: &str = r"\A(?:fix|repair|mend|make|get)\b";
+const ASKS_FOR_MEND: &str = r"\A(?:fix|repair|mend|make|get|ensure)\b";
 
 const SPARES: &str = r"\A(?:ignore|leave|(?:do not|don't) (?:fix|worry about)) (?:it|that|this|them|those)\b";
 /// A longer prompt says more than that the agent should go on.
