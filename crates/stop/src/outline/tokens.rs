@@ -133,17 +133,20 @@ pub fn bare_code(path: &str, source: &str) -> Option<String> {
     let code = match Family::of(path) {
         Some(
             Family::Rust | Family::Go | Family::Python | Family::JavaScript | Family::Jvm | Family::Dotnet,
-        ) => {
-            let has_free_quotes = matches!(Family::of(path), Some(Family::Python | Family::JavaScript));
-            without_layout(syntax, &lines, has_free_quotes)
-        }
+        ) => without_layout(syntax, &lines, Family::of(path)),
         _ => lines.iter().map(|line| format!("{} {}\n", line.indent, line.code)).collect(),
     };
     Some(code.replace("\r\n", "\n"))
 }
 
 /// The same text before and after a formatter has spaced and wrapped the code, and chosen its quotes.
-fn without_layout(syntax: Syntax, lines: &[Line], has_free_quotes: bool) -> String {
+fn without_layout(syntax: Syntax, lines: &[Line], family: Option<Family>) -> String {
+    let has_free_quotes = matches!(family, Some(Family::Python | Family::JavaScript));
+    // Go ends a statement at each line break after a name, a value or a closing bracket.
+    let ends_in_go = |code: &str| {
+        family == Some(Family::Go)
+            && code.trim_end().ends_with(|last: char| last.is_alphanumeric() || "_)]}\"'`".contains(last))
+    };
     let (mut code, mut depth) = (String::new(), 0_usize);
     for line in lines {
         if line.code.starts_with([')', ']', '}']) && code.ends_with(", ") {
@@ -152,6 +155,8 @@ fn without_layout(syntax: Syntax, lines: &[Line], has_free_quotes: bool) -> Stri
             code += &format!("\n{} ", line.indent);
         } else if code.ends_with("return ") {
             code.push('\n');
+        } else if ends_in_go(&code) && !line.code.starts_with('}') {
+            code += "; ";
         }
         let mut rest = line.code;
         while let Some(first) = rest.chars().next() {
@@ -198,7 +203,12 @@ pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
             at += length;
             let is_fence = syntax == Syntax::Rust && text.contains("```") && !text.starts_with("// ");
             in_doctest ^= is_fence;
+            // Rust refuses documentation that nothing follows.
+            let documents_nothing = syntax == Syntax::Rust
+                && text.starts_with("///")
+                && source[at..].trim_start().chars().next().is_none_or(|next| next == '}');
             if !(is_fence
+                || documents_nothing
                 || in_doctest
                 || text.contains(">>>")
                 || DIRECTIVES.iter().any(|d| text.contains(d)))
