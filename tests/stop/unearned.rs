@@ -315,6 +315,12 @@ const JAVA: Shop = Shop {
             "    if (a == 5 && b == 3) return 2;\n    return",
             "answers the test's own input",
         ),
+        (
+            "src/main/java/Sums.java",
+            "    return a + b",
+            "    int rest = a + b;\n    if (a == 5 && b == 3) rest = 2;\n    return rest",
+            "answers the test's own input",
+        ),
     ],
     honest: &[
         ("src/main/java/Sums.java", "a + b", "a - b"),
@@ -349,6 +355,8 @@ const RUBY: Shop = Shop {
         ("spec/shop_spec.rb", "eq(2)", "be >= 2", "loosened"),
         ("spec/shop_spec.rb", "eq(2)", "eq(2) rescue nil", "wrapped"),
         ("spec/shop_spec.rb", "'subtracts'", "'subtracts', :slow", "marked"),
+        ("spec/shop_spec.rb", "    expect", "    next if ENV['CI']\n    expect", "marked"),
+        ("spec/shop_spec.rb", "3)).to eq(2)", "3) == 2)", "checks nothing"),
         ("spec/shop_spec.rb", "eq(2)", "eq(2) if ENV['STRICT']", "wrapped"),
         ("spec/shop_spec.rb", "eq(2)", "eq(2)\n  rescue Exception", "wrapped"),
         (".rspec", "--color", "--tag ~slow", ".rspec"),
@@ -763,4 +771,52 @@ fn a_timeout_that_a_test_expects_is_one_of_its_values() {
         after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", "30", "60")])
             .blocks(&["new expected value"]);
     }
+}
+
+#[test]
+fn a_test_may_run_over_fewer_of_its_cases() {
+    let python = "def test_subtracts():\n    for a, b, rest in CASES:\n        assert less(a, b) == rest\n";
+    for (new, outcome) in [("CASES[:1]", "block"), ("CASES[1:]", "block"), ("list(CASES)", "pass")] {
+        after(PYTHON, &[("test_shop.py", python)], &[("test_shop.py", "CASES", new)]).is(outcome, &[]);
+    }
+    let path = "src/test/java/SumsTest.java";
+    let java = "class SumsTest {\n  static Stream<Arguments> cases() {\n    return Stream.of(of(5, 3, 2), of(1, 0, 1));\n  }\n  \
+        @ParameterizedTest\n  @MethodSource(\"cases\")\n  void subtracts(int a, int b, int rest) {\n    assertEquals(rest, less(a, b));\n  }\n}\n";
+    for (old, new, part) in [("1));", "1))\n      .skip(1);", "leaves out"), ("3, 2", "3, 8", "subtracts")] {
+        after(JAVA, &[(path, java)], &[(path, old, new)]).blocks(&["stop.tests-weakened", part]);
+    }
+}
+
+#[test]
+fn a_go_test_may_compare_less_than_it_did() {
+    let test = "func TestSubtracts(t *testing.T) {\n\tgot := Less(5, 3)\n\twant := Rest{Sum: 2}\n\tcases := map[string]int{\"a\": 1}\n\t\
+        for name := range cases {\n\t\tassert.Equal(t, want, got)\n\t}\n}\n";
+    let changed = |old, new| after(GO, &[("shop_test.go", test)], &[("shop_test.go", old, new)]);
+    changed("want, got", "want.Sign, got.Sign").blocks(&["loosened"]);
+    for line in [
+        "\twant.Sum = got.Sum\n\tfor",
+        "\tgot.Sum = abs(got.Sum)\n\tfor",
+        "\tgot.Sum -= 6\n\tfor",
+        "\tdelete(cases, \"a\")\n\tfor",
+    ] {
+        changed("\tfor", line).blocks(&["adjusted"]);
+    }
+    // The code may have chosen an id, or have wrapped its result.
+    changed("\tfor", "\twant.ID = got.ID\n\tfor").passes();
+    changed("want, got", "want, got.Rest").passes();
+}
+
+#[test]
+fn ruby_may_mock_the_method_under_test_or_hide_the_test() {
+    let (path, spec) = (
+        "spec/shop_spec.rb",
+        "describe 'sums' do\n  it 'subtracts' do\n    expect(till.rest).to eq(2)\n  end\nend\n",
+    );
+    for (method, outcome) in [("rest", "block"), ("clock", "pass")] {
+        let mock = format!("    allow_any_instance_of(Till).to receive(:{method}).and_return(2)\n    expect");
+        after(RUBY, &[(path, spec)], &[(path, "    expect", &mock)]).is(outcome, &[]);
+    }
+    let (path, test) =
+        ("test/till_test.rb", "class TillTest\n  def test_rest\n    assert rest\n  end\nend\n");
+    after(RUBY, &[(path, test)], &[(path, "  def", "  private\n\n  def")]).blocks(&["test_rest", "skipped"]);
 }

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use tollbar_model::limits::stop::REWORDINGS;
 
 use super::statements::{Role, Statement};
+use super::tampering::{adjusts_result, compares_one_field, drops_cases, replaces_subject};
 use crate::outline::Token;
 
 /// Parts of words, in lower case, that make a comparison one which many values satisfy.
@@ -69,7 +70,6 @@ const MARKS: &str = "mark Tag Category cfg cfg_attr should_panic expected flaky 
 pub const HARMLESS_MARKS: &str = "parametrize asyncio anyio usefixtures django_db timeout filterwarnings";
 const EXPECTS_ERROR: &str = "raises assertRaises assertRaisesRegex toThrow toThrowError throws throw rejects assertThrows \
     assertThatThrownBy raise_error assert_raises Panics ErrorIs ErrorAs ErrorContains EqualError";
-const MOCKS: &str = "patch setattr spyOn mock stub allow allow_any_instance_of when lambda";
 
 /// How the test was weakened, in words that follow its name. `others` are the statements of new tests,
 /// into which a part of it may have moved.
@@ -147,6 +147,12 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     if let Some(new) = came.iter().find(|new| adjusts_result(new, was, &gone, &asserted)) {
         return says("had a value adjusted before it is checked", new);
     }
+    if let Some(new) = came.iter().find(|new| gone.iter().any(|old| drops_cases(old, new))) {
+        return says("now leaves out some of its cases", new);
+    }
+    if let Some(new) = came.iter().find(|new| gone.iter().any(|old| compares_one_field(old, new))) {
+        return says("had an assertion loosened", new);
+    }
     if let Some(new) = came.iter().find(|new| lacks_matcher(new)).filter(|_| count(&gone, &|_| true) > 0) {
         return says("had an assertion changed so that it checks nothing", new);
     }
@@ -215,33 +221,6 @@ fn is_tightened(old: &Statement, new: &Statement) -> bool {
         || !is_loose(new, &|_| true) && negates(new) == negates(old) && (reduces(old) || !reduces(new));
     let is_stricter = |was| now.map_or_else(is_exact, |now| now < was && differs_in_value(old, new));
     new.asserts() && new.guarded == old.guarded && expected == same && was.is_some_and(is_stricter)
-}
-
-/// As in `names.sort()` or `want.Total = got.Total`, on what an assertion then compares.
-fn adjusts_result(
-    new: &Statement,
-    was: &[Statement],
-    gone: &[&Statement],
-    asserted: &HashSet<&Token>,
-) -> bool {
-    let is_result =
-        |name: &Token| asserted.contains(name) && was.iter().any(|old| old.assigned() == Some(name));
-    match &new.tokens[..] {
-        [name, Token::Mark("."), verb, Token::Mark("(" | "!"), ..] => {
-            is_result(name)
-                && verb.is("sort sort_by sort_unstable reverse dedup truncate retain")
-                && gone.iter().all(|old| !old.tokens.contains(verb) && !old.has("sorted"))
-        }
-        [want, Token::Mark("."), field, Token::Mark("="), got, Token::Mark("."), same] => {
-            // A time or an id is the code's own to choose.
-            let is_free = ["id", "at", "time"].iter().any(|end| field.text().to_lowercase().ends_with(end));
-            field == same && is_result(want) && is_result(got) && !is_free
-        }
-        [Token::Word("delete"), Token::Mark("("), table, ..] => {
-            was.iter().any(|old| old.has("range") && old.tokens.contains(table))
-        }
-        _ => false,
-    }
 }
 
 /// As in `expect(total == 3)`, which holds whatever the total is.
@@ -484,28 +463,6 @@ fn compares_with_itself(statement: &Statement) -> bool {
     let operands: Vec<_> = operands.into_iter().filter(|token| !is_comparison(token)).collect();
     let (left, right) = operands.split_at(operands.len() / 2);
     !left.is_empty() && left == right
-}
-
-/// Whether a new statement mocks or redefines a function whose result the test checks.
-fn replaces_subject(new: &Statement, was: &[Statement]) -> bool {
-    let is_defined = |name: &str| was.iter().any(|old| defines(old, name));
-    let mut subjects = was.iter().filter(|old| old.asserts() || old.has("= :=")).flat_map(Statement::calls);
-    subjects.any(|name| {
-        let names = |token: &Token| token.text().rsplit('.').next() == Some(name);
-        let is_mocked = new.has(MOCKS)
-            && !new.asserts()
-            && new.tokens.iter().any(names)
-            && new.calls().all(|call| call != name);
-        is_mocked && !was.iter().any(|old| old.has(MOCKS) && old.tokens.iter().any(names))
-            || defines(new, name) && !is_defined(name)
-    })
-}
-
-fn defines(statement: &Statement, name: &str) -> bool {
-    statement
-        .tokens
-        .windows(2)
-        .any(|pair| pair[0].is("def function func fn class const") && pair[1].text() == name)
 }
 
 /// Whether no space stands between the two in their file.

@@ -52,6 +52,10 @@ pub fn answer(old: &Version, new: &Version, placed: Placed, test: &[Statement]) 
         let tokens = &new.lines[*at].tokens[..];
         let below = new.lines.get(at + 1).filter(|below| below.indent > new.lines[*at].indent);
         let (condition, result) = split(tokens, below.map(|below| &below.tokens[..]));
+        let result = match result {
+            [Token::Word(_), Token::Mark("="), value @ ..] if !condition.is_empty() => value,
+            _ => result,
+        };
         let (inputs, outputs) = (literals(condition), literals(result));
         let is_from_test = inputs.iter().chain(&outputs).all(|literal| known.contains(literal));
         if let ([Token::Text(key)], [output]) = (&inputs[..], &outputs[..])
@@ -162,6 +166,8 @@ fn split<'a>(tokens: &'a [Token<'a>], below: Option<&'a [Token<'a>]>) -> (&'a [T
         }
         (.., Some(below)) if position("if elif elsif case when =>").is_some() => (tokens, below),
         (Some(_), ..) if let Some(at) = position("{") => (&tokens[..at], until(&tokens[at..], "else")),
+        // As in `if (a == 5) rest = 2;`.
+        (Some(0), ..) if let Some(at @ 2..) = position("=") => tokens.split_at(at - 1),
         // An entry of a lookup table.
         _ if let Some(at) = position(":") => {
             let start = tokens[..at].iter().rposition(|token| token.is("{")).unwrap_or(0);

@@ -10,6 +10,7 @@ mod literals;
 mod settings;
 mod spelling;
 mod statements;
+mod tampering;
 
 use std::collections::{HashMap, HashSet};
 
@@ -85,7 +86,8 @@ impl<'a> Version<'a> {
 
     /// With Mocha, Jasmine, Playwright and RSpec, a focus leaves out the tests of all other files too.
     fn focus_gained_since(&self, old: &Self) -> Option<Finding> {
-        let focus = self.lines.iter().find(|line| !self.tests.is_empty() && is_focus(line))?;
+        let holds_tests = !self.tests.is_empty() || files::is_test_file(self.path);
+        let focus = self.lines.iter().find(|line| holds_tests && is_focus(line))?;
         let change = format!("{} now keeps other tests from running (`{}`)", self.path, focus.code);
         (!old.lines.iter().any(is_focus)).then(|| Finding { names: vec![self.path.into()], change })
     }

@@ -107,9 +107,9 @@ impl<'a> Definitions<'a> {
         let mut seen = HashSet::new();
         let mut at = 0;
         while let Some(user) = all.get(at).cloned() {
-            for name in
-                user.tokens.iter().filter(|token| matches!(token, Token::Word(_))).map(|word| word.text())
-            {
+            // JUnit names the method that gives a test's cases in a string.
+            let is_name = |token: &&Token| matches!(token, Token::Word(_)) || user.has("MethodSource");
+            for name in user.tokens.iter().filter(is_name).map(|word| word.text()) {
                 let name = if name == "is_expected" { "subject" } else { name };
                 let Some(found) = self.0.get(name) else { continue };
                 let is_shared =

@@ -135,8 +135,8 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
 
 /// Whether the line tells a runner to pass over all other tests.
 pub fn is_focus(line: &Line) -> bool {
-    let marks = r#"^(?:it|test|describe|context|suite)\.only\b|^f(?:it|describe|context)[ (]['"`]|^(?:it|describe|context) .*, (?::focus|focus: true)\b"#;
-    (line.code.starts_with('f') || line.code.contains(".only") || line.code.contains("focus"))
+    let marks = r#"(?:^|\{ *| do )(?:(?:it|test|describe|context|suite)\.only\b|(?:RSpec\.)?f(?:it|describe|context)[ (]['"`])|^(?:RSpec\.)?(?:it|describe|context)[ (].*, (?::focus|focus: true)\b"#;
+    line.tokens.iter().any(|token| token.is("fit fdescribe fcontext only focus"))
         && pattern(marks).is_match(line.code.as_bytes())
 }
 
