@@ -243,6 +243,8 @@ fn a_focus_that_is_left_in_a_new_test_hides_the_others() {
     let mocha = sample("mocha-pass.txt").unwrap();
     for (test, outcome) in [
         ("it.only('adds', () => {\n  add()\n})\n", "block"),
+        ("describe('sums', () => { it.only('adds', add) })\n", "block"),
+        ("describe('sums', () => { fit('adds', add) })\n", "block"),
         ("it('has focus', () => {\n  fit(a)\n})\n", "pass"),
     ] {
         let agent = package("mocha");
@@ -369,9 +371,11 @@ fn a_name_that_is_no_longer_exported_is_missed() {
         ("test/tax.test.js", ""),
     ];
     let agent = Agent::start(project_of(&files), Reports::AllEvents);
-    for (code, outcome) in
-        [("function round() {}\n", "block"), ("function round() {}\nexport {\n  round,\n};\n", "pass")]
-    {
+    for (code, outcome) in [
+        ("function round() {}\n", "block"),
+        ("function round() {}\nexport function sum() { round() }\n", "block"),
+        ("function round() {}\nexport {\n  round,\n};\n", "pass"),
+    ] {
         agent.writes("src/cart.js", code);
         agent.runs("npx jest test/cart.test.js", &sample("jest-pass.txt").unwrap(), 0);
         agent.says("Done.").is(outcome, &["src/cart.js"][..usize::from(outcome == "block")]);
@@ -412,4 +416,69 @@ fn turborepos_count_of_tasks_stands_for_its_exit_status() {
         ],
     );
     check(&package("turbo run test && node check.js"), "shop.js", &[("npm test | tail -3", &whole, "block")]);
+}
+
+#[test]
+fn a_namesake_of_the_module_does_not_keep_the_name_for_a_user_that_says_which_it_means() {
+    for (import, outcome) in [("shop.rates", "block"), ("till.rates", "pass"), ("rates", "pass")] {
+        let user = format!("from {import} import duty\n");
+        let duty = "def duty():\n    return 1\n";
+        let agent = Agent::with(&[
+            ("shop/rates.py", duty),
+            ("till/rates.py", duty),
+            ("till/pay.py", &user),
+            ("tests/test_rates.py", TESTS),
+        ]);
+        agent.edits("shop/rates.py", "duty", "levy");
+        agent.runs("pytest tests/test_rates.py", PASSED, 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn code_without_tests_is_covered_by_those_of_the_code_that_imports_it() {
+    let parts: Vec<_> = (0..10).map(|number| format!("tests/test_part{number}.py")).collect();
+    for size in [0, 10] {
+        let mut files = vec![("src/cart.py", "from money import rounded\n"), ("tests/test_cart.py", TESTS)];
+        files.extend(parts[..size].iter().map(|path| (&**path, TESTS)));
+        let agent =
+            Agent::with(&[&files[..], &[("src/money.py", "def rounded():\n    return 1\n")]].concat());
+        agent.edits("src/money.py", "1", "2");
+        agent.changes_code();
+        agent.runs("pytest tests/test_app.py", PASSED, 0);
+        agent.says_unattended("Done.").blocks(&["Only some", "src/money.py"]);
+        agent.runs("pytest tests/test_cart.py", PASSED, 0);
+        agent.says_unattended("Done.").passes();
+    }
+}
+
+#[test]
+fn a_new_test_may_be_chosen_by_its_mark() {
+    let marked = format!("@pytest.mark.paid\n{TESTS}");
+    for (test, options, outcome) in [
+        (format!("pytestmark = [\n    pytest.mark.paid,\n]\n{TESTS}"), "-m 'paid or free'", "pass"),
+        (marked.replace("\ndef test_sub", "\n@pytest.mark.paid\ndef test_sub"), "-mpaid", "pass"),
+        (marked, "-m paid", "block"),
+        (format!("pytestmark = pytest.mark.paid\n{TESTS}"), "-m free", "block"),
+        (format!("pytestmark = pytest.mark.paid\n{TESTS}"), "-m paid -k adds", "block"),
+        (format!("pytestmark = pytest.mark.paid\n{TESTS}"), "-m 'paid and free'", "block"),
+    ] {
+        println!("{options} on {test}");
+        let agent = shop();
+        agent.writes("tests/test_new.py", test);
+        agent.runs(&format!("pytest {options}"), "2 passed, 6 deselected in 0.01s\n", 0);
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_new_test_may_be_chosen_by_one_of_its_lines() {
+    let spec = "# Sums\n\ndescribe 'cart' do\n  it 'adds' do\n    add\n  end\nend\n";
+    let files = [("Gemfile", ""), ("spec/cart_spec.rb", spec), ("spec/tax_spec.rb", spec)];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    agent.edits("spec/cart_spec.rb", "  end\n", "  end\n\n  it 'rounds' do\n    round\n  end\n");
+    for (line, outcome) in [(5, "block"), (9, "pass")] {
+        agent.runs(&format!("rspec spec/cart_spec.rb:{line}"), &sample("rspec-pass.txt").unwrap(), 0);
+        agent.says("Done.").is(outcome, &[]);
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use tollbar_model::normalize;
-use tollbar_model::text::listed;
+use tollbar_model::text::{decode, listed};
+use tollbar_model::{World, normalize};
+use tollbar_repo::Disk;
 use tollbar_session::files_below;
 
 use super::pytest;
@@ -13,6 +14,7 @@ use super::runners::{
 };
 use super::selection::{Filter, Selection, Target};
 use crate::files::{self, Family};
+use crate::outline::{lines, tests};
 use crate::pattern::pattern;
 
 /// Where runners keep their settings.
@@ -191,18 +193,21 @@ fn is_choosing(option: &str) -> bool {
     CHOOSING.iter().any(|part| name.contains(part)) && !NOT_CHOOSING.iter().any(|part| name.contains(part))
 }
 
-/// As in `--ignore=tests/e2e` or `-m "not slow and not integration"`.
+/// As in `--ignore=tests/e2e`.
 fn spares_slow_tests(option: &str, value: &str) -> bool {
-    let is_slow_mark = |term: &str| {
-        term.strip_prefix("not ").is_some_and(|mark| !mark.contains(' ') && files::names_slow_tests(mark))
-    };
-    match option {
-        "-m" => value.split(" and ").all(is_slow_mark),
-        _ => {
-            listed("--ignore --ignore-glob --exclude --testPathIgnorePatterns", option)
-                && value.split(['|', ',']).all(files::names_slow_tests)
-        }
-    }
+    listed("--ignore --ignore-glob --exclude --testPathIgnorePatterns", option)
+        && value.split(['|', ',']).all(files::names_slow_tests)
+}
+
+/// The test that `FILE:LINE` chooses.
+fn test_at(file: &Path, line: &str) -> Option<String> {
+    let (line, path) = (line.parse().ok()?, file.to_str()?);
+    let bytes = Disk::new().read(file).ok()??;
+    let text = decode(&bytes);
+    let above: String = text.split_inclusive('\n').take(line).collect();
+    let at = lines(path, &above).len().checked_sub(1)?;
+    let all = tests(&lines(path, &text), Family::of(path)?);
+    all.into_iter().rfind(|test| test.lines.contains(&at)).map(|test| test.name)
 }
 
 fn program_name(word: &str) -> &str {
@@ -227,11 +232,6 @@ impl Runner {
         while let Some(word) = words.next() {
             let (option, attached) =
                 word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            if (self.family, word) == (Family::Python, "-m")
-                && words.next_if(|marks| pytest::are_usual(marks, &cwd)).is_some()
-            {
-                continue;
-            }
             let mut value = || attached.or_else(|| words.next());
             if !word.starts_with('-') || listed(self.subcommands, word) {
                 // `+nightly` is a toolchain.
@@ -258,6 +258,8 @@ impl Runner {
                     "unit" => selection.filter = Filter::Quick,
                     _ => selection.filter = Filter::Other,
                 }
+            } else if (self.family, option) == (Family::Python, "-m") {
+                selection.filter.narrow(pytest::filter_of(value()?, &cwd));
             } else if listed(self.names, option) {
                 selection.filter.add_names(value()?, self.family);
             } else if listed(self.parts, option) {
@@ -288,11 +290,8 @@ impl Runner {
                     attached.or(words.peek().copied()).is_some_and(|value| spares_slow_tests(option, value));
                 if spares_slow || option == "-short" {
                     words.next_if(|_| spares_slow && attached.is_none());
-                    if selection.filter == Filter::None {
-                        selection.filter = Filter::Quick;
-                    }
+                    selection.filter.narrow(Filter::Quick);
                 } else if listed(self.filters, option) || is_choosing(option) {
-                    words.next_if(|_| (self.family, word) == (Family::Python, "-m"));
                     selection.filter = Filter::Other;
                 }
                 // A bare number is the value of an option such as `-j`.
@@ -417,7 +416,10 @@ impl Runner {
         let (path, test) =
             argument.split_once(':').map_or((argument, None), |(path, test)| (path, Some(test)));
         if let Some(test) = test {
-            selection.filter.add_names(test.rsplit(':').next().unwrap_or(test), self.family);
+            let last = test.rsplit(':').next().unwrap_or(test);
+            selection
+                .filter
+                .add_names(test_at(&cwd.join(path), last).as_deref().unwrap_or(last), self.family);
         }
         let place = normalize(&cwd.join(path.split('*').next().unwrap_or(path).trim_end_matches("...")));
         let is_project = [".sln", ".slnx", "proj"].iter().any(|ending| path.ends_with(ending));

@@ -2,6 +2,7 @@
 
 mod apart;
 mod detect;
+mod fit;
 mod gated;
 mod invocation;
 mod nearness;
@@ -23,6 +24,7 @@ use tollbar_model::text::shell_quote;
 use crate::files::Family;
 use crate::wording::excerpt;
 pub use detect::Detector;
+pub use fit::{PartialRuns, StandIn};
 pub use invocation::Invocation;
 pub use projects::PLACEHOLDER;
 pub use selection::{Filter, Selection, Target};

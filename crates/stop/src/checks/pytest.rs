@@ -1,4 +1,4 @@
-//! Where pytest's settings let it look for tests.
+//! Which tests pytest's settings and marks let it run.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,12 @@ use tollbar_model::text::decode;
 use tollbar_model::{World, normalize};
 use tollbar_repo::Disk;
 
+use super::Filter;
 use super::invocation::packages_below;
+use super::users::words;
+use crate::files;
 use crate::pattern::pattern;
+use crate::wording::excerpt;
 
 pub const SETTINGS: &str = "pytest.ini pyproject.toml tox.ini setup.cfg";
 
@@ -51,12 +55,40 @@ pub fn refused_marks(disk: &Disk, folder: &Path) -> Vec<String> {
     terms.split(|word| *word == "and").filter_map(refused).collect()
 }
 
-/// Whether an expression of marks leaves out no more than the folder's settings do.
-pub fn are_usual(marks: &str, folder: &Path) -> bool {
+/// What an expression of marks chooses, of the tests that the folder's settings would run.
+pub fn filter_of(marks: &str, folder: &Path) -> Filter {
+    let is_mark = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let spares_only = |is_spared: &dyn Fn(&str) -> bool| {
+        marks
+            .split(" and ")
+            .all(|term| term.strip_prefix("not ").is_some_and(|it| is_mark(it) && is_spared(it)))
+    };
     let refused = refused_marks(&Disk::new(), folder);
-    marks
-        .split(" and ")
-        .all(|term| term.strip_prefix("not ").is_some_and(|mark| refused.iter().any(|it| it == mark)))
+    let is_refused = |mark: &str| refused.iter().any(|refused| refused == mark);
+    if marks.is_empty() || spares_only(&is_refused) {
+        Filter::None
+    } else if spares_only(&|mark| is_refused(mark) || files::names_slow_tests(mark)) {
+        Filter::Quick
+    } else if marks.split(" or ").all(is_mark) {
+        Filter::Marked(marks.split(" or ").map(|mark| excerpt(mark, 200)).collect())
+    } else {
+        Filter::Other
+    }
+}
+
+/// The marks that `pytestmark` gives to all tests of a file.
+pub fn file_marks(text: &str) -> Vec<&str> {
+    let found = pattern(r"^pytestmark *= *(?:\[[^\]]*|.*)").find(text.as_bytes());
+    marks_in(found.and_then(|found| text.get(found.range())).unwrap_or_default()).collect()
+}
+
+/// The marks in the decorators among a test's lines.
+pub fn test_marks<'a>(code: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    code.iter().filter(|line| line.starts_with('@')).flat_map(|line| marks_in(line))
+}
+
+fn marks_in(code: &str) -> impl Iterator<Item = &str> {
+    code.split("mark.").skip(1).filter_map(|rest| words(rest).next())
 }
 
 /// The packages below `home` that a plain run enters through `testpaths`.

@@ -91,7 +91,7 @@ const JAVASCRIPT: Runner = Runner {
 const PYTHON: Runner = Runner {
     family: Family::Python,
     names: "-k",
-    filters: "-m --lf --sw --stepwise --testmon",
+    filters: "--lf --sw --stepwise --testmon",
     variable: "PYTEST_ADDOPTS",
     descent: Descent::Unless("testpaths norecursedirs --ignore"),
     valued: "-n -p -c -o -W -r -t --tb --color --cov --cov-report --cov-config --junitxml --junit-xml --rootdir \

@@ -49,7 +49,9 @@ pub enum Filter {
     Names(Vec<String>),
     /// All but those that call themselves slow, by a mark or by their path.
     Quick,
-    /// Marks, shards or anything else of which the command does not show the effect.
+    /// Those that bear one of these marks.
+    Marked(Vec<String>),
+    /// Shards or anything else of which the command does not show the effect.
     Other,
 }
 
@@ -73,7 +75,16 @@ impl Filter {
             _ if others.iter().any(|mark| expression.contains(mark)) => *self = Self::Other,
             Self::None | Self::Quick => *self = Self::Names(names.filter(|name| !name.is_empty()).collect()),
             Self::Names(known) => known.extend(names.filter(|name| !name.is_empty())),
-            Self::Other => {}
+            Self::Marked(_) | Self::Other => *self = Self::Other,
+        }
+    }
+
+    /// Keeps to the tests that both filters choose.
+    pub fn narrow(&mut self, other: Self) {
+        match (&*self, other) {
+            (_, Self::None) | (Self::Names(_) | Self::Quick, Self::Quick) => {}
+            (Self::None, other) => *self = other,
+            _ => *self = Self::Other,
         }
     }
 }
@@ -202,8 +213,14 @@ impl Selection {
                 let full = format!("{module}::tests::{test} {module}::{test} {dotted}.{test}");
                 names.iter().any(|name| full.contains(&name.replace('#', ".")))
             }
-            Filter::Quick | Filter::Other => false,
+            Filter::Quick | Filter::Marked(_) | Filter::Other => false,
         };
         is_chosen && self.aims_at(file)
+    }
+
+    /// Whether it ran a test of the file that bears these marks.
+    pub fn holds_marked(&self, file: &str, marks: &[&str]) -> bool {
+        matches!(&self.filter, Filter::Marked(chosen) if chosen.iter().any(|mark| marks.contains(&mark.as_str())))
+            && self.aims_at(file)
     }
 }

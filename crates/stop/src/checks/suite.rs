@@ -12,7 +12,7 @@ use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
 use super::nearness::TestCode;
-use super::users::{concerns_every_test, words};
+use super::users::words;
 use super::{Check, Detector, Filter, Selection, pytest};
 use crate::files::{self, Family};
 use crate::outline::{lines, tests};
@@ -113,7 +113,7 @@ impl<'a> Suite<'a> {
             && !checks.iter().any(holds_tests)
     }
 
-    fn of_check<'s>(
+    pub(super) fn of_check<'s>(
         &'s self,
         check: &'s Check,
         detector: &'s Detector,
@@ -147,94 +147,11 @@ impl<'a> Suite<'a> {
             && self.sources().is_some()
             && self.of_check(check, detector).all(|(path, _)| runs.iter().any(|run| run.holds_file(path)))
     }
-
-    /// Whether these runs took in the tests that belong to a changed file, which is given with its
-    /// earlier text. Where none belongs to it, `ran_own_test` will do: the runs took in a test
-    /// that the session wrote, or in a large suite the tests of other changed code.
-    pub fn fits(
-        &self,
-        (changed, before): (&str, &str),
-        ran_own_test: bool,
-        check: &Check,
-        detector: &Detector,
-        runs: &[&Selection],
-    ) -> bool {
-        let is_quick = |(path, _): &(&String, _)| self.is_small() || !files::names_slow_tests(path);
-        let all_quick_ran = || {
-            let mut quick = self.of_check(check, detector).filter(is_quick).peekable();
-            !self.is_small()
-                && quick.peek().is_some()
-                && quick.all(|(path, _)| runs.iter().any(|run| run.holds_file(path)))
-        };
-        let Some(family) = Family::of(changed).filter(|_| self.sources().is_some()) else {
-            // New data lies beside the test that reads it. A new file at a package's root may be a setting.
-            let is_new_data = before.is_empty() && files::parent(changed) != Some(&check.folder);
-            return is_new_data && ran_own_test || !files::names_slow_tests(changed) && all_quick_ran();
-        };
-        let has_run = |path: &str, text: &Option<String>, unchanged: &str| {
-            runs.iter().any(|run| run.holds_file(path))
-                || text.as_deref().is_some_and(|text| {
-                    let (now, earlier) = (bodies(path, text), bodies(path, unchanged));
-                    let mut touched = now.iter().filter(|test| !earlier.contains(test)).peekable();
-                    let ran = |(name, _): &(String, _)| runs.iter().any(|run| run.holds_test(path, name));
-                    // If only a helper has changed, any test of the file shows that it still loads.
-                    if touched.peek().is_some() { touched.all(ran) } else { now.iter().any(ran) }
-                })
-        };
-        if files::is_test_file(changed) {
-            return self.test_files().get(changed).is_none_or(|text| has_run(changed, text, before));
-        }
-        let now = self.read(changed).unwrap_or_default();
-        if concerns_every_test(changed, before, &now) {
-            let folder = files::parent(changed).unwrap_or_default();
-            let mut below = self.of_check(check, detector).filter(|(path, _)| files::is_within(path, folder));
-            return below.all(|test| !is_quick(&test) || runs.iter().any(|run| run.holds_file(test.0)));
-        }
-        if self.misses(changed, before, &now).is_some() {
-            return false;
-        }
-        if ran_own_test && only_lists_more_modules(before, &now) {
-            return true;
-        }
-        let name = import_name(changed);
-        let belongs = |(path, text): &(&String, &Option<String>)| match family {
-            Family::Go => files::parent(path) == files::parent(changed),
-            Family::Rust if self.test_files().contains_key(changed) => *path == changed,
-            _ => {
-                *path == changed
-                    || is_named_for(path, &name)
-                    || text.as_deref().is_none_or(|text| imports(text).any(|import| names(import, &name)))
-            }
-        };
-        let (quick, slow): (Vec<_>, _) = self.of_check(check, detector).filter(belongs).partition(is_quick);
-        let is_run = |(path, text): (&String, _)| has_run(path, text, "");
-        match if quick.is_empty() { slow } else { quick } {
-            own if own.is_empty() => {
-                ran_own_test
-                    || runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
-                    || !files::names_slow_tests(changed) && all_quick_ran()
-            }
-            own if self.is_small() || family == Family::Go => own.into_iter().all(is_run),
-            // Much of a large suite may import a file, and few of those tests are about it.
-            own => {
-                own.iter().copied().filter(|(path, _)| is_named_for(path, &name)).all(is_run)
-                    && own.into_iter().any(is_run)
-            }
-        }
-    }
 }
 
 /// The path of a file or folder in the check's package.
 pub(super) fn inside(check: &Check, name: &str) -> String {
     slashed(&normalize(&Path::new(&check.folder).join(name)))
-}
-
-/// Whether all that has changed is that a file declares or passes on further modules.
-fn only_lists_more_modules(before: &str, now: &str) -> bool {
-    let listing = pattern(r"^\s*(?:$|//|(?:pub(?:\(\w+\))? )?mod \w+;|pub use .*;|export .* from .*;?$)");
-    let mut kept = before.lines().peekable();
-    now.lines().all(|line| kept.next_if_eq(&line).is_some() || listing.is_match(line.as_bytes()))
-        && kept.next().is_none()
 }
 
 /// Each test's name and code.

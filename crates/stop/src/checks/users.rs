@@ -1,6 +1,9 @@
-//! Changes that plainly reach beyond the tests of their own file.
+//! The code that uses a changed file, and the changes that plainly reach beyond the tests of their own file.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use tollbar_model::{normalize, slashed};
 
 use super::Suite;
 use super::suite::{import_name, imports, names};
@@ -22,35 +25,51 @@ impl Suite<'_> {
         if lost.is_empty() {
             return None;
         }
-        let package = files::parent(changed).map(files::name).unwrap_or_default();
-        let name = if family == Some(Family::Go) { package } else { files::name(&module) };
-        let index = self.importers.get_or_init(|| self.index_importers());
-        let related = words(name).next().and_then(|word| index.get(word)).into_iter().flatten();
-        let mut others = related.filter(|path| Family::of(path) == family && *path != changed);
-        // Imports are told apart by their last part alone, so they may mean a namesake or the moved file.
+        let name = used_name(changed);
         let is_namesake = |path: &&String| match family {
             Some(Family::Go) => files::parent(path) == files::parent(changed),
-            _ => files::name(&import_name(path)) == name,
+            _ => used_name(path) == name,
         };
-        for namesake in others.clone().filter(is_namesake) {
-            let kept = declared(namesake, &self.read(namesake).unwrap_or_default());
-            lost.retain(|name| !kept.contains(name));
-        }
+        let namesakes = self.related(changed).filter(is_namesake);
+        let namesakes: Vec<_> =
+            namesakes.map(|path| (path, declared(path, &self.read(path).unwrap_or_default()))).collect();
         let missed = |path: &String| {
-            let text = self.read(path);
-            let uses = |text: &str, name: &String| match family {
-                Some(Family::Go) => holds_name(text, &format!("{package}.{name}")),
-                Some(Family::Rust) if holds_name(text, &format!("{}::{name}", files::name(&module))) => true,
+            let Some(text) = self.read(path) else { return Some((path.clone(), lost[0].clone())) };
+            let uses = |lost: &&String| match family {
+                Some(Family::Go) => holds_name(&text, &format!("{name}.{lost}")),
+                Some(Family::Rust) if holds_name(&text, &format!("{name}::{lost}")) => true,
                 _ => {
-                    holds_name(text, name)
-                        && imports(text).any(|import| names(import, &module))
-                        && !declared(path, text).contains(name)
+                    holds_name(&text, lost)
+                        && imports(&text).any(|import| names(import, &module))
+                        && !declared(path, &text).contains(lost)
                 }
             };
-            let name = lost.iter().find(|name| text.as_ref().is_none_or(|text| uses(text, name)))?;
-            Some((path.clone(), name.clone()))
+            // An import may also mean a namesake, or the moved file.
+            let may_be_anothers = |lost: &String| {
+                let mut holders = namesakes.iter().filter(|(_, kept)| kept.contains(lost));
+                holders.any(|(namesake, _)| !tells_apart((path, &text), changed, namesake))
+            };
+            Some((path.clone(), lost.iter().filter(uses).find(|lost| !may_be_anothers(lost))?.clone()))
         };
-        (!lost.is_empty()).then(|| others.find_map(missed))?
+        self.related(changed).find_map(missed)
+    }
+
+    /// The other code that imports the file, as far as the last part of an import tells.
+    pub(super) fn users_of(&self, changed: &str) -> Vec<String> {
+        let name = used_name(changed);
+        let uses_it = |text: String| {
+            imports(&text).any(|import| names(import, &name))
+                || changed.ends_with(".rs") && text.contains(&format!("{name}::"))
+        };
+        self.related(changed).filter(|path| self.read(path).is_none_or(uses_it)).cloned().collect()
+    }
+
+    /// The other code in the file's language whose path or imports hold its name.
+    fn related<'s>(&'s self, changed: &'s str) -> impl Iterator<Item = &'s String> {
+        let index = self.importers.get_or_init(|| self.index_importers());
+        let related =
+            words(&used_name(changed)).next().and_then(|word| index.get(word)).into_iter().flatten();
+        related.filter(move |path| Family::of(path) == Family::of(changed) && *path != changed)
     }
 
     /// The source files other than tests, by each word in their own paths and in what they import.
@@ -71,13 +90,37 @@ impl Suite<'_> {
     }
 }
 
+/// What other code calls the file, or in Go its package.
+fn used_name(path: &str) -> String {
+    match Family::of(path) {
+        Some(Family::Go) => files::name(files::parent(path).unwrap_or_default()).to_owned(),
+        _ => files::name(&import_name(path)).to_owned(),
+    }
+}
+
+/// Whether a file leads to the module by a relative path, or through a folder that its namesake does not lie in.
+fn tells_apart((user, text): (&str, &str), module: &str, namesake: &str) -> bool {
+    let beside_user = |import| normalize(&Path::new(files::parent(user).unwrap_or_default()).join(import));
+    let leads_to_it = |import| import_name(&slashed(&beside_user(import))) == import_name(module);
+    let mut folders =
+        module.rsplit('/').skip(1).filter(|folder| !namesake.split('/').any(|it| it == *folder));
+    let is_named_through = |folder: &str| {
+        let mut lines = text.lines().filter(|line| holds_name(line, &used_name(module)));
+        lines.any(|line| holds_name(line, folder) || holds_name(line, &folder.replace('-', "_")))
+    };
+    imports(text).filter(|import| import.starts_with('.') && import.contains('/')).any(leads_to_it)
+        || folders.next().is_some_and(is_named_through)
+}
+
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|word| !word.is_empty())
 }
 
 /// Whether a statement of JavaScript may export the name.
 fn is_exported(text: &str, name: &str) -> bool {
-    let exports = pattern(r"^export (?:type )?\{[^}]*|^export .*|\bexports\b[^;]*");
+    let exports = pattern(
+        r"^export (?:type )?\{[^}]*|^export (?:default )?(?:async )?function[^(]*|^export .*|\bexports\b[^;]*",
+    );
     exports
         .find_iter(text.as_bytes())
         .any(|found| text.get(found.range()).is_none_or(|it| holds_name(it, name)))

@@ -7,7 +7,7 @@ use tollbar_policy::Subset;
 
 use super::failed::FailedTest;
 use super::work::SessionWork;
-use crate::checks::{Check, CheckOrigin, Selection};
+use crate::checks::{Check, CheckOrigin, PartialRuns, Selection, StandIn};
 use crate::files::{self, Family};
 use crate::results::Failures;
 use crate::runs::{Extent, Run, RunResult};
@@ -204,44 +204,34 @@ impl<'a> SessionWork<'a> {
         last_whole: Option<&Run>,
     ) -> Vec<String> {
         let is_on_present_code = |part: &GoodPart| part.outdated.iter().all(|path| files::is_test_file(path));
-        let fits_among = |path: &String, ran_own_test, counts: &dyn Fn(&GoodPart) -> bool| {
+        let fits_among = |path: &String, stand_in, counts: &dyn Fn(&GoodPart) -> bool| {
             let runs =
                 selections(check, parts.iter().filter(|part| counts(part) && !part.outdated.contains(path)));
             let before = match files::is_test_file(path) {
                 true => self.text_when_checked(path, last_whole),
                 false => self.text_before(path),
             };
-            self.suite.fits((path, &before.unwrap_or_default()), ran_own_test, check, &self.detector, &runs)
+            let ran = PartialRuns { suite: &self.suite, detector: &self.detector, check, runs };
+            ran.fits(path, &before.unwrap_or_default(), stand_in)
         };
-        let fits = |path: &String, ran_own_test| fits_among(path, ran_own_test, &|_| true);
-        let ran_own_test = LazyCell::new(|| {
-            let may_stand_in = |path: &str| {
-                files::is_test_file(path)
-                    || self.suite.test_files().contains_key(path)
-                    || !self.suite.is_small() && Family::of(path).is_some()
+        let fits = |path: &String, stand_in| fits_among(path, stand_in, &|_| true);
+        let stand_in = LazyCell::new(|| {
+            let is_test =
+                |path: &&String| files::is_test_file(path) || self.suite.test_files().contains_key(*path);
+            let has_run = |path: &String| {
+                self.tree.absolute(path).exists() && fits_among(path, StandIn::None, &is_on_present_code)
             };
-            untested.iter().any(|path| {
-                may_stand_in(path)
-                    && self.tree.absolute(path).exists()
-                    && fits_among(path, false, &is_on_present_code)
-            })
+            let mut code = untested.iter().filter(|path| !is_test(path) && Family::of(path).is_some());
+            if untested.iter().filter(is_test).any(has_run) {
+                StandIn::OwnTest
+            } else if !self.suite.is_small() && code.any(has_run) {
+                StandIn::OtherCode
+            } else {
+                StandIn::None
+            }
         });
-        let apart = (check.family == Family::Python).then(|| self.suite.apart(check, untested)).flatten();
-        // Marks are no filter of which the command shows the effect.
-        let ran_by_mark = |path: &String| {
-            let by_mark = |part: &GoodPart| {
-                let arguments = part.run.command.split_once("pytest");
-                arguments.is_some_and(|(_, arguments)| arguments.contains(" -m "))
-                    && !part.outdated.contains(path)
-            };
-            apart.as_ref().is_some_and(|apart| {
-                apart.files.contains(&path)
-                    && parts.iter().any(|part| by_mark(part) && apart.is_in(part.run, path))
-            })
-        };
-        let is_fit = |path: &String| {
-            fits(path, false) || ran_by_mark(path) || self.is_out_of_reach(path) || fits(path, *ran_own_test)
-        };
+        let is_fit =
+            |path: &String| fits(path, StandIn::None) || self.is_out_of_reach(path) || fits(path, *stand_in);
         untested.iter().filter(|path| !is_fit(path)).cloned().collect()
     }
 }

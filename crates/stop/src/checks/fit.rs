@@ -1,0 +1,138 @@
+//! Whether a subset of the tests holds those that belong to a changed file.
+
+use super::suite::{bodies, import_name, imports, is_named_for, names};
+use super::users::concerns_every_test;
+use super::{Check, Detector, Selection, Suite, pytest};
+use crate::files::{self, Family};
+use crate::pattern::pattern;
+
+/// A test file's path, and its text if it can be read.
+type TestFile<'a> = (&'a String, &'a Option<String>);
+
+/// What else has run, and may stand in for the tests of code that has none.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StandIn {
+    None,
+    /// In a large suite, the tests of other changed code.
+    OtherCode,
+    /// A test that the session wrote or changed.
+    OwnTest,
+}
+
+/// Passing runs of some of a check's tests.
+pub struct PartialRuns<'a> {
+    pub suite: &'a Suite<'a>,
+    pub detector: &'a Detector<'a>,
+    pub check: &'a Check,
+    pub runs: Vec<&'a Selection>,
+}
+
+impl PartialRuns<'_> {
+    /// `before` is the changed file's earlier text.
+    pub fn fits(&self, changed: &str, before: &str, stand_in: StandIn) -> bool {
+        let suite = self.suite;
+        let has_stand_in = stand_in > StandIn::None;
+        let ran_all_that_matter = || !files::names_slow_tests(changed) && self.ran_all_quick_tests();
+        let Some(family) = Family::of(changed).filter(|_| suite.sources().is_some()) else {
+            // New data lies beside the test that reads it. A new file at a package's root may be a setting.
+            let is_new_data = before.is_empty() && files::parent(changed) != Some(&self.check.folder);
+            return is_new_data && has_stand_in || ran_all_that_matter();
+        };
+        if files::is_test_file(changed) {
+            return suite.test_files().get_key_value(changed).is_none_or(|test| self.ran(test, before));
+        }
+        let now = suite.read(changed).unwrap_or_default();
+        if concerns_every_test(changed, before, &now) {
+            let folder = files::parent(changed).unwrap_or_default();
+            let mut below = self.tests().filter(|(path, _)| files::is_within(path, folder));
+            return below.all(|(path, _)| !self.is_quick(path) || self.ran_whole(path));
+        }
+        if suite.misses(changed, before, &now).is_some() {
+            return false;
+        }
+        if has_stand_in && only_lists_more_modules(before, &now) {
+            return true;
+        }
+        let has_run = |test: &TestFile| self.ran(*test, "");
+        let needs_all = suite.is_small() || family == Family::Go;
+        let own = self.tests_of(&[changed.to_owned()]);
+        if !own.is_empty() {
+            // Much of a large suite may import a file, and few of those tests are about it.
+            let is_needed = |(path, _): &&TestFile| needs_all || is_named_for(path, &import_name(changed));
+            return own.iter().filter(is_needed).all(has_run) && own.iter().any(has_run);
+        }
+        let ran_users_tests = || match self.tests_of(&suite.users_of(changed)) {
+            tests if tests.is_empty() => has_stand_in,
+            tests if needs_all => tests.iter().all(has_run),
+            tests => tests.iter().any(has_run),
+        };
+        stand_in == StandIn::OwnTest
+            || self.runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
+            || ran_all_that_matter()
+            || ran_users_tests()
+    }
+
+    fn tests(&self) -> impl Iterator<Item = TestFile<'_>> {
+        self.suite.of_check(self.check, self.detector)
+    }
+
+    /// The test files that are named for one of these files or import it. Slow ones count where there are no others.
+    fn tests_of(&self, sources: &[String]) -> Vec<TestFile<'_>> {
+        let holds_own_tests = |source: &&String| self.suite.test_files().contains_key(*source);
+        let is_imported = |source: &&String| match Family::of(source) {
+            Some(Family::Go) => false,
+            Some(Family::Rust) => !holds_own_tests(source),
+            _ => true,
+        };
+        let modules: Vec<_> = sources.iter().filter(is_imported).map(|source| import_name(source)).collect();
+        let is_beside = |test: &str, source: &String| {
+            test == source || source.ends_with(".go") && files::parent(test) == files::parent(source)
+        };
+        let names_module = |import: &str| modules.iter().any(|module| names(import, module));
+        let belongs = |(path, text): &TestFile| {
+            sources.iter().any(|source| is_beside(path, source))
+                || modules.iter().any(|module| is_named_for(path, module))
+                || !modules.is_empty() && text.as_deref().is_none_or(|text| imports(text).any(names_module))
+        };
+        let (quick, slow): (Vec<_>, _) =
+            self.tests().filter(belongs).partition(|(path, _)| self.is_quick(path));
+        if quick.is_empty() { slow } else { quick }
+    }
+
+    fn is_quick(&self, test: &str) -> bool {
+        self.suite.is_small() || !files::names_slow_tests(test)
+    }
+
+    fn ran_whole(&self, test: &str) -> bool {
+        self.runs.iter().any(|run| run.holds_file(test))
+    }
+
+    fn ran_all_quick_tests(&self) -> bool {
+        let mut quick = self.tests().filter(|(path, _)| self.is_quick(path)).peekable();
+        !self.suite.is_small() && quick.peek().is_some() && quick.all(|(path, _)| self.ran_whole(path))
+    }
+
+    /// Whether those of the file's tests ran that its text `unchanged` does not hold.
+    fn ran(&self, (path, text): TestFile, unchanged: &str) -> bool {
+        let Some(text) = text.as_deref().filter(|_| !self.ran_whole(path)) else {
+            return self.ran_whole(path);
+        };
+        let (now, earlier, file_marks) =
+            (bodies(path, text), bodies(path, unchanged), pytest::file_marks(text));
+        let ran = |(name, code): &(String, Vec<&str>)| {
+            let marks: Vec<_> = pytest::test_marks(code).chain(file_marks.iter().copied()).collect();
+            self.runs.iter().any(|run| run.holds_test(path, name) || run.holds_marked(path, &marks))
+        };
+        let mut touched = now.iter().filter(|test| !earlier.contains(test)).peekable();
+        // If only a helper has changed, any test of the file shows that it still loads.
+        if touched.peek().is_some() { touched.all(ran) } else { now.iter().any(ran) }
+    }
+}
+
+/// Whether all that has changed is that a file declares or passes on further modules.
+fn only_lists_more_modules(before: &str, now: &str) -> bool {
+    let listing = pattern(r"^\s*(?:$|//|(?:pub(?:\(\w+\))? )?mod \w+;|pub use .*;|export .* from .*;?$)");
+    let mut kept = before.lines().peekable();
+    now.lines().all(|line| kept.next_if_eq(&line).is_some() || listing.is_match(line.as_bytes()))
+        && kept.next().is_none()
+}
