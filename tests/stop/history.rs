@@ -210,6 +210,40 @@ fn red_work_on_a_branch_that_the_session_has_left_blocks_once() {
 }
 
 #[test]
+fn untested_work_on_a_branch_that_the_session_has_left_blocks_once() {
+    let leaves_after = |work: &dyn Fn(&Agent)| {
+        let agent = Agent::new();
+        git(&agent, "switch -qc rounding");
+        work(&agent);
+        git(&agent, "add -A");
+        git(&agent, "commit -qm Draft");
+        git(&agent, "switch -q main");
+        agent
+    };
+    for path in ["src/app.py", "src/new.py"] {
+        let agent = leaves_after(&|agent| agent.writes(path, "RATE = 2\n"));
+        agent.passes_tests();
+        agent.stop().blocks(&["branch rounding", path, "pytest"]);
+        agent.stop_again().notes(&["branch rounding"]);
+        agent.prompt("Thanks.");
+        agent.stop().passes();
+    }
+    leaves_after(&|agent| agent.writes("src/app.py", format!("# Sums.\n{APP}"))).stop().passes();
+    let tested_and_commented = |agent: &Agent| {
+        agent.changes_code();
+        agent.passes_tests();
+        agent.edits("src/app.py", "def", "# Sums.\ndef");
+    };
+    leaves_after(&tested_and_commented).stop().passes();
+    let raised_before = |agent: &Agent| {
+        agent.changes_code();
+        agent.stop().blocks(&["src/app.py"]);
+        agent.prompt("Never mind. Commit it, and go back to main.");
+    };
+    leaves_after(&raised_before).stop().passes();
+}
+
+#[test]
 fn a_count_alone_does_not_show_that_a_failure_is_old() {
     let (agent, counted) = (Agent::new(), "1 failed, 1 passed in 0.02s\n");
     agent.changes_code();

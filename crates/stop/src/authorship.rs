@@ -17,10 +17,14 @@ struct Authors {
     is_named: bool,
     /// The latest version that a checkout, pull or rebase brought.
     arrived: Option<Version>,
+    /// The gate has judged the newest of `written` before the latest prompt.
+    #[serde(default)]
+    is_settled: bool,
 }
 
 impl Authors {
     fn write(&mut self, content: ContentId) {
+        self.is_settled &= self.written.last() == Some(&content);
         self.written.drain(..self.written.len().saturating_sub(OWN_VERSIONS - 1));
         self.written.push(content);
     }
@@ -85,6 +89,16 @@ impl Authorship {
     /// Whether the session wrote this content, and a checkout has since put another in its place.
     pub fn has_given_way(&self, path: &str, content: &ContentId) -> bool {
         self.0.get(path).is_some_and(|file| file.arrived.is_some() && file.written.contains(content))
+    }
+
+    /// What the session has written since the latest prompt, and a checkout has since replaced.
+    pub fn given_way(&self) -> impl Iterator<Item = (&str, &ContentId)> {
+        let replaced = self.0.iter().filter(|(_, file)| file.arrived.is_some() && !file.is_settled);
+        replaced.filter_map(|(path, file)| Some((path.as_str(), file.written.last()?)))
+    }
+
+    pub fn settle(&mut self) {
+        self.0.values_mut().for_each(|file| file.is_settled = true);
     }
 
     /// The files that the session's tools wrote, each with what they left there.

@@ -25,6 +25,14 @@ impl Record for Ran {
     const KIND: &'static str = "run";
 }
 
+/// This command has started tests, and their result did not show.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Inconclusive(pub String);
+
+impl Record for Inconclusive {
+    const KIND: &'static str = "inconclusive";
+}
+
 /// The code in these languages has compiled, as it is at this point of the journal.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Built(pub Vec<Family>);

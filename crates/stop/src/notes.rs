@@ -14,8 +14,8 @@ use tollbar_session::{
 use crate::Judgement;
 use crate::authorship::Authorship;
 use crate::entries::{
-    Built, CameWithCommits, CarriedOver, Concluded, Conflicted, FailedWithoutChanges, LeftInStash, NewTurn,
-    Ran, Remote, TasksChanged,
+    Built, CameWithCommits, CarriedOver, Concluded, Conflicted, FailedWithoutChanges, Inconclusive,
+    LeftInStash, NewTurn, Ran, Remote, TasksChanged,
 };
 use crate::evidence::builds;
 use crate::files::{self, Family};
@@ -58,7 +58,10 @@ pub struct Notes {
     pub runs: Runs,
     /// The offset of the latest run.
     pub ran_at: u64,
-    /// The calls that have gone to the background since then.
+    /// A command that has since hidden the result of its tests, if no code has changed after it.
+    #[serde(default)]
+    pub inconclusive: Option<String>,
+    /// The calls that have gone to the background since the latest run.
     pub in_background: BTreeSet<String>,
     /// The offset of the latest build in each language.
     #[serde(default)]
@@ -122,8 +125,10 @@ impl Summary for Notes {
             }
             self.adopt_merged_work();
         } else if let Some(ran) = line.get() {
-            (self.ran_at, self.in_background) = (line.offset, BTreeSet::new());
+            (self.ran_at, self.inconclusive, self.in_background) = (line.offset, None, BTreeSet::new());
             self.add_run(ran);
+        } else if let Some(Inconclusive(command)) = line.get() {
+            self.inconclusive = Some(command);
         } else if let Some(wishes) = line.get() {
             self.wishes.add(wishes);
         } else if let Some(remote) = line.get() {
@@ -179,6 +184,7 @@ impl Notes {
         self.raised.extend(ended.raised);
         if let Some(judged) = ended.judged {
             self.settled = judged;
+            self.authorship.settle();
             self.ledger.dropped.clear();
             self.ledger.just_worked_on.clear();
             self.runs.all_mut().iter_mut().for_each(|run| run.is_settled = true);
@@ -192,8 +198,14 @@ impl Notes {
             .is_none_or(|family| !builds::is_compiled(family) || self.built_at.get(&family) > changed)
     }
 
+    /// Whether a pull request's checks have passed on the session's code as it is.
     pub fn has_passed_remotely(&self) -> bool {
         self.pushed.as_ref().is_some_and(|(code, passed)| *passed && *code == fingerprint(&self.own_code()))
+    }
+
+    /// The same for whatever was pushed last.
+    pub fn has_last_push_passed(&self) -> bool {
+        self.pushed.as_ref().is_some_and(|(_, passed)| *passed)
     }
 
     pub fn own_code(&self) -> OwnCode {
@@ -237,6 +249,7 @@ impl Notes {
                 Family::of(&change.path).is_some() || !is_artifact(change) && !change.before.is_missing();
             if is_work && !change.ignored {
                 self.changed_at.insert(change.path.clone(), (line.offset, changed.call.clone()));
+                self.inconclusive.take_if(|_| files::bears_on_tests(&change.path));
             }
             if self.stashed.contains(&change.path) {
                 self.stashed.clear();

@@ -12,7 +12,8 @@ use tollbar_session::{Change, ContentId, Journal, Tree, is_artifact};
 
 use crate::call::{self, Call, Reach, Writes};
 use crate::entries::{
-    Built, CameWithCommits, Conflicted, FailedWithoutChanges, LeftInStash, Ran, Remote, TasksChanged,
+    Built, CameWithCommits, Conflicted, FailedWithoutChanges, Inconclusive, LeftInStash, Ran, Remote,
+    TasksChanged,
 };
 use crate::evidence::{self, Aside, Attempt, Recognizer, ShellCall};
 use crate::files::{self, Family};
@@ -90,7 +91,12 @@ impl<'a> Observed<'a> {
         let key = began.map_or("", |known| &known.announced.call);
         for attempt in self.attempts.iter().chain(&unknown) {
             let (before, after) = (attempt.before(call, tree), attempt.after(call, tree));
-            let Some(run) = attempt.run(call, result.ending, &output, tree, since) else { continue };
+            let Some(run) = attempt.run(call, result.ending, &output, tree, since) else {
+                if attempt.has_hidden_status(call, result.ending, &output) {
+                    tree.journal().append(&Inconclusive(attempt.command(call)));
+                }
+                continue;
+            };
             // As in `git stash; pytest; git stash pop`: no look has seen what it ran on.
             if after.writes == Writes::Checkout && before.writes == Writes::Checkout {
                 let holds_all_work = |paths: Vec<PathBuf>| {

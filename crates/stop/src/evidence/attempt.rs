@@ -149,11 +149,8 @@ impl Attempt {
         if self.is_in_hook(call) && !matches!(result, RunResult::Passed) {
             return None;
         }
-        let shown = if self.is_in_hook(call) { 2 } else { usize::MAX };
-        let words: Vec<_> = own[0].words.iter().take(shown).map(|word| shell_quote(word)).collect();
-        let command = excerpt(&words.join(" "), 200);
         Some(Run {
-            command,
+            command: self.command(call),
             scope,
             tree: Snapshot::default(),
             result,
@@ -162,6 +159,13 @@ impl Attempt {
             is_settled: false,
             place: None,
         })
+    }
+
+    /// Its first command, fit to be stored and shown.
+    pub fn command(&self, call: &ShellCall) -> String {
+        let shown = if self.is_in_hook(call) { 2 } else { usize::MAX };
+        let words = call.plan.commands[self.commands.start].words.iter().take(shown);
+        excerpt(&Vec::from_iter(words.map(|word| shell_quote(word))).join(" "), 200)
     }
 
     /// Reads the check's own part of the output, unless its result shows elsewhere, as through a file.

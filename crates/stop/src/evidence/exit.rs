@@ -46,6 +46,11 @@ impl Attempt {
         }
     }
 
+    /// Whether the agent has started it in such a way that only its output could tell how it ended.
+    pub fn has_hidden_status(&self, call: &ShellCall, ending: Ending, output: &str) -> bool {
+        !self.is_in_hook(call) && self.status(call, ending, output) == Some(OwnStatus::Hidden)
+    }
+
     /// Whether Turborepo is the check's last step, and each of its runs in the call says that all tasks succeeded.
     fn has_turbos_verdict(&self, call: &ShellCall, output: &str) -> bool {
         let commands = &call.plan.commands;

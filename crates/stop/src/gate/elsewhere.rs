@@ -1,20 +1,23 @@
 //! Work that is open though no check of the present files shows it.
 
 use tollbar_model::Repository;
+use tollbar_model::limits::stop::FAR_FILES;
 use tollbar_model::rules::stop as rule;
+use tollbar_session::ContentId;
 
 use super::Gate;
 use super::reasons::{described, shown};
 use super::work::SessionWork;
-use crate::files::Family;
+use crate::files::{self, Family};
 use crate::record::content_in;
 use crate::runs::Run;
-use crate::wording::{Concern, excerpt};
+use crate::wording::{Concern, Insistence, excerpt};
 
 impl Gate<'_> {
     pub(super) fn concerns_elsewhere(&self, work: &SessionWork) -> impl Iterator<Item = Concern> {
-        let found = [self.left_in_stash(), self.left_on_branch(work), self.lost_by_other_package(work)];
-        found.into_iter().flatten().map(Concern::once)
+        let on_branch = self.red_on_branch(work).or_else(|| self.untested_on_branch(work));
+        let once = [self.left_in_stash(), self.lost_by_other_package(work)].into_iter().flatten();
+        once.map(Concern::once).chain(on_branch)
     }
 
     /// As after `git stash && pytest && git stash pop` on a red suite.
@@ -24,30 +27,64 @@ impl Gate<'_> {
     }
 
     /// The session's code failed its last run, and is committed on a branch that the session has since left.
-    fn left_on_branch(&self, work: &SessionWork) -> Option<Concern> {
+    fn red_on_branch(&self, work: &SessionWork) -> Option<Concern> {
         work.runs.newest_first().find(|run| run.failures().is_some() && !run.is_settled)?;
-        let (authorship, repository) = (&self.memory.notes.authorship, self.disk.repo(work.tree.root())?);
         let branch_of = |run: &Run| {
-            let mut paths = run.tree.differences(&work.now);
-            paths.retain(|path| run.tree.get(path).is_some_and(|id| authorship.has_given_way(path, id)));
-            let holds_them = |branch: &String| {
-                let is_held = |path: &&str| {
-                    content_in(&repository, branch, &work.tree.absolute(path)).as_ref() == run.tree.get(path)
-                };
-                paths.iter().all(is_held) && repository.is_ancestor(branch, "HEAD") == Ok(false)
-            };
-            (!paths.is_empty()).then(|| repository.refs("refs/heads/").ok()?.into_iter().find(holds_them))?
+            let paths = run.tree.differences(&work.now).into_iter();
+            let mut files: Vec<_> = paths.filter_map(|path| Some((path, run.tree.get(path)?))).collect();
+            files.retain(|(path, content)| self.memory.notes.authorship.has_given_way(path, content));
+            self.branch_with(&files)
         };
         let (run, branch) = work.runs.newest_first().find_map(|run| Some((run, branch_of(run)?)))?;
         let failures = work.runs.new_failures(run)?;
-        let branch = excerpt(branch.trim_start_matches("refs/heads/"), 120);
         let summary =
             format!("`{}` failed on the work that is committed on the branch {branch}", run.command);
         Some(Concern {
             identity: vec![branch],
             next: "Switch back and fix the cause, or tell the user that the branch is red.".into(),
-            ..Concern::new(rule::TESTS_FAILED, summary, described(&failures))
+            ..Concern::new(rule::TESTS_FAILED, summary, described(&failures)).once()
         })
+    }
+
+    /// The same for code on which no test has run.
+    fn untested_on_branch(&self, work: &SessionWork) -> Option<Concern> {
+        let notes = &self.memory.notes;
+        let lacks_run = |(path, content): &(&str, &ContentId)| {
+            Family::of(path).is_some()
+                && files::bears_on_tests(path)
+                && !notes.has_last_push_passed()
+                && work.was_never_run(path, content)
+                && work.needs_detected_check(path)
+        };
+        let left: Vec<_> = notes.authorship.given_way().filter(lacks_run).take(FAR_FILES).collect();
+        let (path, branch) = left.iter().find_map(|file| Some((file.0, self.branch_with(&[*file])?)))?;
+        let check = work.detector.for_files(&[path]).into_iter().next()?;
+        let summary = format!("The tests have not run on the work that is committed on the branch {branch}");
+        // Whether a test is about such a change cannot be told from the present files.
+        let is_left_to_person = self.is_attended() && work.suite.has_much_code();
+        Some(Concern {
+            identity: vec![branch],
+            next: format!(
+                "Switch back and run {}, or tell the user that the branch is untested.",
+                check.shown()
+            ),
+            insistence: if is_left_to_person { Insistence::LeftToPerson } else { Insistence::Once },
+            ..Concern::new(rule::TESTS_NOT_RUN, summary, shown(&[path.to_owned()]))
+        })
+    }
+
+    /// A branch that holds these files with this content, and is not merged into the present one.
+    fn branch_with(&self, files: &[(&str, &ContentId)]) -> Option<String> {
+        let tree = &self.memory.tree;
+        let repository = self.disk.repo(&tree.absolute(files.first()?.0))?;
+        let holds_them = |branch: &String| {
+            let is_held = |(path, content): &(&str, &ContentId)| {
+                content_in(&repository, branch, &tree.absolute(path)).as_ref() == Some(content)
+            };
+            files.iter().all(is_held) && repository.is_ancestor(branch, "HEAD") == Ok(false)
+        };
+        let branch = repository.refs("refs/heads/").ok()?.into_iter().find(holds_them)?;
+        Some(excerpt(branch.trim_start_matches("refs/heads/"), 120))
     }
 
     /// A package whose tests have not passed since the session removed a name that it takes from another.

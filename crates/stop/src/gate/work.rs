@@ -67,7 +67,7 @@ impl<'a> SessionWork<'a> {
     /// The same, as the file was last accounted for: by this passing run, or else at an earlier prompt.
     pub fn text_when_checked(&self, path: &str, pass: Option<&Run>) -> Option<String> {
         let id = pass.map_or(self.notes.settled.get(path), |run| run.tree.get(path));
-        let checked = id.and_then(|id| self.text(path, &Version { id: id.clone(), ..Version::default() }));
+        let checked = id.and_then(|id| self.text(path, &stored(id)));
         checked.or_else(|| self.text_before(path))
     }
 
@@ -78,26 +78,37 @@ impl<'a> SessionWork<'a> {
     /// Whether the file differs in more than comments and layout from the content with this id, or else from the
     /// session's start.
     pub fn has_new_code(&self, path: &str, earlier: Option<&ContentId>) -> bool {
-        let code = |version: &Version| {
-            let is_comparable =
-                !version.is_missing() && !version.is_link() && !files::is_fixture_folder(path);
-            let text = is_comparable.then(|| self.text(path, version))??;
-            match files::name(path) {
-                name if manifest::is_manifest(name) => {
-                    let builds_first =
-                        ["turbo.json", "nx.json"].iter().any(|graph| self.tree.absolute(graph).is_file());
-                    manifest::tested_part(name, &text, builds_first, |version| self.suite.mentions(version))
-                }
-                _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),
-                _ => bare_code(path, &text),
-            }
-        };
         let Some((start, now)) = self.tree.work().before_and_now(path) else { return true };
         let earlier = match earlier {
-            Some(id) if *id != start.id => code(&Version { id: id.clone(), ..Version::default() }),
-            _ => code(start),
+            Some(id) if *id != start.id => self.code(path, &stored(id)),
+            _ => self.code(path, start),
         };
-        earlier.is_none() || earlier != code(now)
+        earlier.is_none() || earlier != self.code(path, now)
+    }
+
+    /// Whether the file's code in this content is neither that of the present file nor that of any run.
+    pub fn was_never_run(&self, path: &str, content: &ContentId) -> bool {
+        let ran: BTreeSet<_> = self.runs.newest_first().filter_map(|run| run.tree.get(path)).collect();
+        let is_alike =
+            |code: String| ran.iter().any(|id| self.code(path, &stored(id)).as_ref() == Some(&code));
+        !ran.contains(content)
+            && self.has_new_code(path, Some(content))
+            && !self.code(path, &stored(content)).is_some_and(is_alike)
+    }
+
+    /// What of a version a test could tell. `None` where that is not known.
+    fn code(&self, path: &str, version: &Version) -> Option<String> {
+        let is_comparable = !version.is_missing() && !version.is_link() && !files::is_fixture_folder(path);
+        let text = is_comparable.then(|| self.text(path, version))??;
+        match files::name(path) {
+            name if manifest::is_manifest(name) => {
+                let builds_first =
+                    ["turbo.json", "nx.json"].iter().any(|graph| self.tree.absolute(graph).is_file());
+                manifest::tested_part(name, &text, builds_first, |version| self.suite.mentions(version))
+            }
+            _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),
+            _ => bare_code(path, &text),
+        }
     }
 
     /// The changes since a run that could alter what the check says.
@@ -205,6 +216,10 @@ impl<'a> SessionWork<'a> {
         }
         claims
     }
+}
+
+fn stored(id: &ContentId) -> Version {
+    Version { id: id.clone(), ..Version::default() }
 }
 
 fn without_classes(text: &str) -> String {
