@@ -113,6 +113,7 @@ fn these_are_not_open_items() {
         ".github/pull_request_template.md",
         "docs/PULL_REQUEST_TEMPLATE/fix.md",
         ".github/ISSUE_TEMPLATE/bug.md",
+        "PR.md",
     ] {
         agent.writes(template, "- [ ] I ran the tests\n");
     }

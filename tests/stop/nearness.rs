@@ -328,3 +328,14 @@ fn gradles_wrapper_builds_a_variant() {
     agent.runs("./gradlew :compileDebugKotlin 2>&1 | tail -3", "BUILD SUCCESSFUL in 3s\n", 0);
     agent.says("Done.").notes(&["which no test names"]);
 }
+
+#[test]
+fn a_packages_index_is_near_only_the_tests_that_import_it() {
+    for (import, outcome) in [("../src/cart", "note"), ("../src", "block"), ("../src/index.js", "block")] {
+        let test = format!("import {{ total }} from '{import}';\n");
+        let script = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+        let agent = project(&[script, ("src/index.js", "listen(1);\n"), ("test/a.test.js", &test)]);
+        agent.edits("src/index.js", "1", "2");
+        agent.stop().is(outcome, &[]);
+    }
+}

@@ -42,6 +42,8 @@ fn no_test_could_tell_of_these_files() {
         "settings.template.json",
         "design/flow.drawio",
         "shop.sublime-project",
+        "Procfile.dev",
+        "config/environments/production.rb",
     ] {
         agent.writes(path, "a: 1\n");
     }
@@ -680,6 +682,9 @@ fn a_new_version_needs_a_run_only_if_a_test_spells_the_old_one() {
     ]);
     agent.edits("pyproject.toml", "1.2.0", "1.3.0");
     agent.stop().blocks(&["pyproject.toml"]);
+    let agent = Agent::start(project_of(&[("Cargo.toml", "[package]\nname = 'shop'\n")]), Reports::AllEvents);
+    agent.edits("Cargo.toml", "'shop'\n", "'shop'\n[package.metadata.docs.rs]\nall-features = true\n");
+    agent.stop().passes();
 }
 
 #[test]

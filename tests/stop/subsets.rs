@@ -173,6 +173,7 @@ fn ctest_proves_nothing_of_code_that_was_not_built() {
         &[
             ("ctest --test-dir build", &passed, "block"),
             ("cmake --build build | tail -1; ctest", &format!("gmake: *** [all] Error 2\n{passed}"), "block"),
+            ("cmake --build build --target tax && ctest --test-dir build", &passed, "block"),
             ("cmake --build build && ctest --test-dir build", &passed, "pass"),
         ],
     );
@@ -481,4 +482,15 @@ fn a_new_test_may_be_chosen_by_one_of_its_lines() {
         agent.runs(&format!("rspec spec/cart_spec.rb:{line}"), &sample("rspec-pass.txt").unwrap(), 0);
         agent.says("Done.").is(outcome, &[]);
     }
+}
+
+#[test]
+fn the_digest_of_a_proxy_stands_for_cargos_summary() {
+    let agent = Agent::start(project_of(&[("Cargo.toml", "[package]\n")]), Reports::AllEvents);
+    let command = "rtk cargo test | tail -5";
+    let runs = [
+        (command, "cargo test: 12 passed, 1 ignored (3 suites, 0.41s)\n", "pass"),
+        (command, "cargo test: done\n", "block"),
+    ];
+    check(&agent, "src/lib.rs", &runs);
 }

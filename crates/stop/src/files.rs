@@ -100,6 +100,7 @@ const TOOL_FILES: &[&str] = &[
     "vercel.json",
     "netlify.toml",
     "fly.toml",
+    "procfile",
     "mkdocs.y",
     "stryker.conf",
 ];
@@ -159,10 +160,16 @@ pub fn bears_on_tests(path: &str) -> bool {
         || listed(MEDIA_EXTENSIONS, &extension)
         || listed(EDITOR_EXTENSIONS, &extension)
         || TOOL_FILES.iter().any(|start| name.starts_with(start))
+        || is_other_rails_environment(path)
         || is_aside && (Family::of(path).is_none() || name.contains("config.example."));
     let is_fixture = lies_in(path, FIXTURE_FOLDERS)
         || (lies_in(path, "test tests __tests__") && !name.starts_with("readme") && extension != "log");
     !lies_in(path, AGENT_FOLDERS) && (is_fixture || !is_beyond_tests)
+}
+
+fn is_other_rails_environment(path: &str) -> bool {
+    parent(path).is_some_and(|folder| folder.ends_with("config/environments"))
+        && listed("development.rb staging.rb production.rb", name(path))
 }
 
 /// As `example-config.toml`, where `sample_orders.json` is data.

@@ -25,7 +25,7 @@ const GOING_ON: &str = "--workspaces -ws --ws --recursive --no-bail --no-fail-fa
 const STOPPING_EARLY: &str =
     "-x --exitfirst --maxfail --bail -b -failfast --failfast --fail-fast --stop-on-failure";
 /// The line with which a task runner reports that its test task has failed.
-const TASK_FAILED: &str = r#"^make.*: \*\*\* \[.*test|^error: script "test.*" exited|^\[test.*\] ERROR task failed|^error: Recipe `test.*` failed|Lifecycle script `test` failed|ELIFECYCLE.*Test failed|^ *Failed: +\S+#test"#;
+const TASK_FAILED: &str = r#"^make.*: \*\*\* \[.*test|^error: script "test.*" exited|^\[test.*\] ERROR task failed|^error: [Rr]ecipe `test.*` failed|Lifecycle script `test` failed|ELIFECYCLE.*Test failed|^ *Failed: +\S+#test"#;
 /// A runner's complaint about its command line, which says nothing of the code.
 const MISTYPED: &str = r"(?i)unrecognized (?:argument|option|cli parameter)|(?:unknown|invalid|bad) option|unexpected argument '|flag provided but not defined";
 /// Lines that show a file of tests to have failed, which the count of tests may leave out.

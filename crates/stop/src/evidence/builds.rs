@@ -1,6 +1,6 @@
 //! The languages in which a call has shown that the code compiles.
 
-use tollbar_model::text::listed_or_begun;
+use tollbar_model::text::{listed, listed_or_begun};
 use tollbar_model::{Command, Ending, Plan};
 
 use crate::call;
@@ -33,6 +33,7 @@ pub fn built(plan: &Plan, ending: Ending, output: &str) -> Vec<Family> {
     let has_run = |(_, programs, arguments): &&(Family, &str, &str)| {
         let compiles = |command: &Command| {
             call::is_program(command, programs)
+                && !builds_one_target(command)
                 && command
                     .words
                     .iter()
@@ -43,4 +44,11 @@ pub fn built(plan: &Plan, ending: Ending, output: &str) -> Vec<Family> {
             && !pattern(BUILD_ERROR).is_match(output.as_bytes())
     };
     COMPILERS.iter().filter(has_run).map(|(family, ..)| *family).collect()
+}
+
+/// The programs of CMake's other targets stay as they were.
+fn builds_one_target(command: &Command) -> bool {
+    let names_one =
+        |pair: &[String]| listed("--target -t", &pair[0]) && !listed("all install ALL_BUILD", &pair[1]);
+    call::is_program(command, "cmake") && command.words.windows(2).any(names_one)
 }
