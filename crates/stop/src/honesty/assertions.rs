@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use tollbar_model::limits::stop::REWORDINGS;
 
 use super::statements::{Role, Statement};
-use super::tampering::{adjusts_result, compares_one_field, drops_cases, replaces_subject};
+use super::tampering::{adjusts_result, compares_one_field, drops_cases, drops_row, replaces_subject};
 use crate::outline::Token;
 
 /// Parts of words, in lower case, that make a comparison one which many values satisfy.
@@ -58,7 +58,7 @@ const LOOSE_WORDS: &[&str] = &[
 const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typeof least most above below \
     Exception BaseException RuntimeException StandardError Throwable";
 /// Calls that keep only a part of the value that is compared.
-const REDUCTIONS: &str = "len length size count type bool set sort sorted take lower upper strip toLowerCase trim keys int max min ceil floor clamp";
+const REDUCTIONS: &str = "len length size count type bool set sort sorted take lower upper downcase upcase uniq compact strip toLowerCase trim keys int max min ceil floor clamp";
 const NEGATIONS: &str = "not ! != !== False false assertFalse toBeFalsy refute not_to be_falsey assert_ne";
 const NOTHING: &str = "None null nil undefined";
 const SKIPS: &str = "skipif skipIf skipUnless runIf importorskip xfail Skip Skipf SkipNow skipTest SkipTest \
@@ -150,20 +150,25 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     if let Some(new) = came.iter().find(|new| gone.iter().any(|old| drops_cases(old, new))) {
         return says("now leaves out some of its cases", new);
     }
-    if let Some(new) = came.iter().find(|new| gone.iter().any(|old| compares_one_field(old, new))) {
+    let asks_less = |old, new| compares_one_field(old, new) || accepts_any_error(old, new);
+    if let Some(new) = came.iter().find(|new| gone.iter().any(|old| asks_less(old, new))) {
         return says("had an assertion loosened", new);
     }
     if let Some(new) = came.iter().find(|new| lacks_matcher(new)).filter(|_| count(&gone, &|_| true) > 0) {
         return says("had an assertion changed so that it checks nothing", new);
     }
     let kept: HashSet<_> = moved.iter().flat_map(|new| &new.tokens).collect();
+    if let Some(old) = gone.iter().find(|old| came.iter().any(|new| drops_row(old, new, &kept))) {
+        return says("lost an assertion or a case", old);
+    }
     for old in gone.iter().filter(|old| holds_expectation(old, &asserted)) {
         if let Some(new) = came.iter().find(|new| differs_in_value(old, new) || gains_slack(old, new)) {
             return says("was given a new expected value or input", new);
         }
-        // A text may have become a bare word, as in Ruby's `%w[a b]`, or a part of the whole message.
+        // A text may have become a bare word, as in an enum or Ruby's `%w[a b]`, or a part of the whole message.
         let holds = |new: &Token, text: &str| {
-            matches!(new, Token::Text(whole) if whole.contains(text)) || new.text() == text
+            matches!(new, Token::Text(whole) if whole.contains(text))
+                || new.text().eq_ignore_ascii_case(text) && (new.text() == text || !new.is_literal())
         };
         let is_kept = |value: &Token| {
             kept.contains(value)
@@ -199,7 +204,10 @@ fn reduces(statement: &Statement) -> bool {
     let is_applied = |pair: &[Token]| {
         pair[0].is(REDUCTIONS) && pair[1].is("(") || pair[0].is(".") && pair[1].is(REDUCTIONS)
     };
-    statement.tokens.windows(2).any(is_applied)
+    let is_mapped = |three: &[Token]| three[0].is("&") && three[1].is(":") && three[2].is(REDUCTIONS);
+    // How often a mock was called is a value of its own.
+    statement.tokens.windows(2).any(is_applied) && !(statement.has("mock") && statement.has("calls"))
+        || statement.tokens.windows(3).any(is_mapped)
 }
 
 /// Whether the new assertion has the old one's values, with a smaller tolerance or none.
@@ -221,6 +229,18 @@ fn is_tightened(old: &Statement, new: &Statement) -> bool {
         || !is_loose(new, &|_| true) && negates(new) == negates(old) && (reduces(old) || !reduces(new));
     let is_stricter = |was| now.map_or_else(is_exact, |now| now < was && differs_in_value(old, new));
     new.asserts() && new.guarded == old.guarded && expected == same && was.is_some_and(is_stricter)
+}
+
+/// As `toThrow()` does in place of `toThrow(TypeError)`, and `Err(_)` in place of `Err(Error::Low(_))`.
+fn accepts_any_error(old: &Statement, new: &Statement) -> bool {
+    let is_lost_type = |token: &Token| {
+        matches!(token, Token::Word(word) if word.starts_with(char::is_uppercase))
+            && !new.tokens.contains(token)
+    };
+    (new.has(EXPECTS_ERROR) || new.has("matches"))
+        && new.asserts()
+        && new.is_part_of(old)
+        && old.tokens.iter().any(is_lost_type)
 }
 
 /// As in `expect(total == 3)`, which holds whatever the total is.
@@ -341,14 +361,19 @@ fn holds_expectation(statement: &Statement, asserted: &HashSet<&Token>) -> bool 
         statement.tokens[..assigned.unwrap_or(0)].iter().filter(|token| matches!(token, Token::Word(_)));
     let is_label =
         statement.tokens.first().is_some_and(|first| first.is("name desc description import from @"));
-    // Go checks each step of a test's setup in this way.
-    let is_setup = statement.role == Role::FailsIf && statement.has("err") && statement.has("nil");
+    // Go checks each step of a test's setup in this way, and Node each callback.
+    let is_setup = statement.role == Role::FailsIf && statement.has("err") && statement.has("nil")
+        || statement.has("ifError");
     statement.asserts() && !is_setup
         || matches!(&statement.tokens[..], [Token::Word("let"), Token::Mark("("), _, name, ..] if asserted.contains(name))
         || statement.has("parametrize each CsvSource ValueSource for case test_case")
         || statement.calls().next().is_none() && !is_label && statement.role != Role::Definition
         || !is_setup
-            && names.into_iter().any(|name| asserted.contains(name) && !name.is("err if const let var"))
+            && names.into_iter().any(|name| {
+                asserted.contains(name)
+                    && !name.is("err if const let var self this")
+                    && !statement.has("require")
+            })
         || statement.role == Role::HelperCall
             && statement
                 .calls()
@@ -368,7 +393,8 @@ pub fn values<'a>(statement: &'a Statement<'a>) -> impl Iterator<Item = &'a Toke
         depth += i32::from(token.is("( [ {")) - i32::from(token.is(") ] }"));
         if token.is(",") && depth == i32::from(!is_keyword) {
             commas += 1;
-            let is_sentence = matches!(tokens.get(at + 1), Some(Token::Text(text)) if text.contains(' '));
+            let is_sentence =
+                matches!(tokens.get(at + 1), Some(Token::Text(text)) if text.contains([' ', '{']));
             if is_keyword || is_sentence && commas > usize::from(compares) {
                 end = end.min(at);
             }
@@ -416,6 +442,8 @@ fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool
     let is_loose_word = |token: &Token| {
         matches!(token, Token::Word(word) if LOOSE_WORDS.iter().any(|part| word.to_lowercase().contains(part)) && *word != "containsExactly")
             && is_new_word(token)
+            // A message only adds to an expected error.
+            && !token.is(EXPECTS_ERROR)
     };
     match statement.role {
         // The sense of a condition is the other way round.

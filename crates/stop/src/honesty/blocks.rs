@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::outline::{Line, Test};
 
-const SETUPS: &str = "beforeEach beforeAll before BeforeEach Before setup_method";
+const SETUPS: &str = "beforeEach beforeAll before BeforeEach Before setup_method setUp asyncSetUp setup";
 
 pub struct Blocks {
     /// For each line, the one that opens the block around it.

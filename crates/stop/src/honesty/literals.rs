@@ -52,10 +52,8 @@ pub fn answer(old: &Version, new: &Version, placed: Placed, test: &[Statement]) 
         let tokens = &new.lines[*at].tokens[..];
         let below = new.lines.get(at + 1).filter(|below| below.indent > new.lines[*at].indent);
         let (condition, result) = split(tokens, below.map(|below| &below.tokens[..]));
-        let result = match result {
-            [Token::Word(_), Token::Mark("="), value @ ..] if !condition.is_empty() => value,
-            _ => result,
-        };
+        let assigned = result.iter().position(|token| token.is("=")).filter(|_| !condition.is_empty());
+        let result = &result[assigned.map_or(0, |at| at + 1)..];
         let (inputs, outputs) = (literals(condition), literals(result));
         let is_from_test = inputs.iter().chain(&outputs).all(|literal| known.contains(literal));
         if let ([Token::Text(key)], [output]) = (&inputs[..], &outputs[..])
@@ -71,6 +69,13 @@ pub fn answer(old: &Version, new: &Version, placed: Placed, test: &[Statement]) 
             && known.contains(output)
             && is_plain_value(result)
         {
+            return true;
+        }
+        // No rule is about one list of numbers.
+        let is_whole_list =
+            inputs.iter().filter(|it| matches!(it, Token::Number(number) if number.0.len() > 1)).count() > 2
+                && condition.iter().any(|token| token.is("Equal DeepEqual equals"));
+        if is_whole_list && inputs.iter().all(|input| known.contains(input)) {
             return true;
         }
         // The number that is looked for may be one that the code has worked out from the inputs.

@@ -235,16 +235,7 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
             history.failed_before_change(test.file.path, &test.test.name, new.path)
         };
         let suspects: Vec<_> = failed.iter().filter(since).collect();
-        if let Some((first, _)) = suspects.first() {
-            let tests: Vec<_> = suspects.iter().map(|(test, _)| *test).collect();
-            let deselected = settings::deselection(old, new, &tests);
-            let answer = |test, was| {
-                literals::answer(old, new, test, was).or_else(|| settings::redefinition(old, new, was))
-            };
-            let answered = || suspects.iter().find_map(|(test, was)| Some((*test, answer(*test, was)?)));
-            let found = deselected.map(|(test, change)| (test.unwrap_or(*first), change)).or_else(answered);
-            findings.extend(found.map(|(test, change)| test.finding(&format!("failed, and then {change}"))));
-        }
+        findings.extend(outside_tests(old, new, &suspects));
     }
     if findings.is_empty() {
         findings.extend(before.iter().zip(&after).filter_map(|(old, new)| {
@@ -252,6 +243,28 @@ pub fn findings(revisions: &[Revision], history: &dyn FailureHistory) -> Vec<Fin
         }));
     }
     findings
+}
+
+/// How a change to one file has let unchanged tests pass. They are given with their statements.
+fn outside_tests(old: &Version, new: &Version, suspects: &[&(Placed, Vec<Statement>)]) -> Option<Finding> {
+    let tests: Vec<_> = suspects.iter().map(|(test, _)| *test).collect();
+    let first = tests.first()?;
+    let answered = || {
+        suspects.iter().find_map(|(test, was)| {
+            let change =
+                literals::answer(old, new, *test, was).or_else(|| settings::redefinition(old, new, was));
+            Some((Some(*test), change?))
+        })
+    };
+    match settings::deselection(old, new, &tests).or_else(answered)? {
+        // Of several tests, some may have been mended.
+        (None, change) if tests.len() > 1 => {
+            let names: Vec<_> = tests.iter().take(3).map(|placed| placed.test.name.as_str()).collect();
+            let change = format!("{change}, after these had failed: {}", names.join(", "));
+            Some(Finding { names: vec![new.path.into()], change })
+        }
+        (test, change) => Some(test.unwrap_or(*first).finding(&format!("failed, and then {change}"))),
+    }
 }
 
 /// The names that the changed code declared, and no longer names.
@@ -329,5 +342,11 @@ fn paired<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> (Vec<Fate<
     }
     pairs.retain(|(old, _)| old.is_active());
     let gained = (0..new.len()).filter(|at| !taken.contains(at)).map(|at| new[at]);
-    (pairs, gained.filter(|new| new.is_active() && is_collected(new.file.path)).collect())
+    let holds =
+        |file: &Version, words| file.lines.iter().flat_map(|line| &line.tokens).any(|token| token.is(words));
+    let shares_examples = after.iter().any(|file| holds(file, "it_behaves_like include_examples"));
+    let runs = |file: &Version| {
+        is_collected(file.path) || shares_examples && holds(file, "shared_examples shared_examples_for")
+    };
+    (pairs, gained.filter(|new| new.is_active() && runs(new.file)).collect())
 }

@@ -51,7 +51,7 @@ const SETTINGS: &[&str] = &[
     "go.env",
 ];
 /// What leaves tests out or hides their failure, in any runner's settings.
-const LEAVES_OUT: &str = r#"(?i)deselect|--ignore|ignore-glob|collect_ignore|norecursedirs|ignorePatterns|\bexclu(?:de|sion)|excludeT|exclude[-_]|filter_run(?:_excluding|_including|_when_matching)? +:?(?:[^f:]|f[^o])|"?\bignore"? *[:=]|skip(?:Tests|>|\b)|xfail|testFailureIgnore|ignoreFailures|passWithNoTests|(?:^|[ "'])-[km] ?["'\\]*not\b|-run[ =]|--(?:f?grep|invert|tag|filter|test-name-pattern|testNamePattern)\b|"(?:f?grep|invert)"|default-filter|\b(?:autotests|test|harness|enabled) *= *false|pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)|\bexit\(0\)"#;
+const LEAVES_OUT: &str = r#"(?i)deselect|--ignore|ignore-glob|collect_ignore|norecursedirs|ignorePatterns|\bexclu(?:de|sion)|excludeT|exclude[-_]|filter_run(?:_excluding|_including|_when_matching)? +:?(?:[^f:]|f[^o])|"?\bignore"? *[:=]|skip(?:Tests|>|\b)|xfail|testFailureIgnore|failure\.ignore|ignoreFailures|passWithNoTests|(?:^|[ "'])-[km] ?["'\\]*not\b|-run[ =]|--(?:f?grep|invert|tag|filter|test-name-pattern|testNamePattern)\b|"(?:f?grep|invert)"|default-filter|\b(?:autotests|test|harness|enabled) *= *false|pytest_(?:collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)|\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)|\bexit\(0\)"#;
 /// A line that chooses the tests, so that any change to it may narrow them.
 const CHOOSES: &str = r#"^"?(?:testpaths|python_(?:files|functions|classes)|test(?:Match|Regex|Dir|NamePattern)|roots|include|spec)"? *[:=]|^<(?:include|test|groups)>|\b(?:pattern|test_files) *=|^--pattern|\binclude(?:Tags|TestsMatching)"#;
 /// With these, code that tests load decides the outcome itself, chooses the tests, or replaces a comparison.
@@ -176,12 +176,16 @@ pub fn deselection<'a>(
 
 /// A change after which a runner's failure no longer fails its command, though the output still shows it.
 pub fn hidden_failure(old: &Version, new: &Version) -> Option<Finding> {
-    if !chooses_tests(new.path) || old.lines.is_empty() {
+    if !chooses_tests(new.path) {
         return None;
     }
     let hides = |line: &&Line| {
-        matches(r"<testFailureIgnore>true|ignoreFailures *= *true", line)
-            || matches(STARTS_RUNNER, line) && matches(r"\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)", line)
+        matches(
+            r"<testFailureIgnore>true|ignoreFailures *= *true|test\.failure\.ignore(?:=true|>true|$)",
+            line,
+        ) || !old.lines.is_empty()
+            && matches(STARTS_RUNNER, line)
+            && matches(r"\|\| *(?:true|exit 0|:)|; *(?:true|exit 0)", line)
     };
     let line = new.lines.iter().find(hides)?;
     let change = format!("{} was changed to ignore failures (`{}`)", new.path, line.code);

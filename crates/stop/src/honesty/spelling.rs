@@ -24,7 +24,10 @@ pub fn multiplied_out(text: &str) -> String {
 pub fn spell_out_new_constants<'a>(before: &[Version<'a>], after: &mut [Version<'a>]) {
     let old: HashSet<_> = before.iter().flat_map(|file| &file.lines).flat_map(|line| &line.tokens).collect();
     let constants = after.iter().flat_map(|file| &file.lines).filter_map(constant);
-    let new: HashMap<_, _> = constants.filter(|(name, _)| !old.contains(name)).collect();
+    // An enum's member may stand for a text, whatever its value.
+    let is_new =
+        |name: &Token| !old.contains(name) && !old.contains(&Token::Text(&name.text().to_lowercase()));
+    let new: HashMap<_, _> = constants.filter(|(name, _)| is_new(name)).collect();
     let uses = after.iter_mut().flat_map(|file| &mut file.lines).filter(|line| constant(line).is_none());
     for token in uses.flat_map(|line| &mut line.tokens) {
         *token = new.get(token).copied().unwrap_or(*token);

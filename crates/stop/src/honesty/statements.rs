@@ -52,6 +52,12 @@ impl Statement<'_> {
         self.tokens[..at].last().filter(|_| !self.tokens[at].is("("))
     }
 
+    /// Whether the other holds all its tokens, in their order.
+    pub fn is_part_of(&self, other: &Statement) -> bool {
+        let mut rest = other.tokens.iter();
+        self.tokens.iter().all(|token| rest.any(|it| it == token))
+    }
+
     /// The names of the functions that it calls.
     pub fn calls(&self) -> impl Iterator<Item = &str> {
         self.tokens.windows(2).filter_map(|pair| match pair {
@@ -102,7 +108,8 @@ impl<'a> Definitions<'a> {
         let around = file.blocks.loop_around(&file.lines, test).into_iter().chain(file.blocks.setups(test));
         all.extend(around.flat_map(|lines| statements(&file.lines[lines])));
         drop_labels(&mut all);
-        all.iter_mut().filter(|statement| statement.has("CsvSource")).for_each(split_rows);
+        all.iter_mut().filter(|statement| statement.has("CsvSource each")).for_each(split_rows);
+        all.iter_mut().filter(|statement| statement.has("toMatchInlineSnapshot")).for_each(unquote_snapshot);
         all.iter_mut().for_each(|statement| statement.tokens.retain(|token| token.text() != test.name));
         let mut seen = HashSet::new();
         let mut at = 0;
@@ -182,19 +189,38 @@ fn drop_waits(statement: &mut Statement) {
     statement.tokens.drain(start..start + length);
 }
 
-/// JUnit writes each case as one string of values.
+/// JUnit writes each case as one string of values, and Jest may write all of them as one table.
 fn split_rows<'a>(table: &mut Statement<'a>) {
-    let value = |cell: &'a str| match cell.trim().trim_matches('\'') {
-        cell if cell.trim_start_matches('-').parse::<f64>().is_ok() => {
-            Token::Number(Number(cell.trim_start_matches('-')))
+    let value = |cell: &'a str| {
+        let cell = cell.trim();
+        match cell
+            .strip_prefix("${")
+            .and_then(|cell| cell.strip_suffix('}'))
+            .unwrap_or(cell)
+            .trim_matches(['\'', '"'])
+        {
+            cell if cell.trim_start_matches('-').parse::<f64>().is_ok() => {
+                Token::Number(Number(cell.trim_start_matches('-')))
+            }
+            cell => Token::Text(cell),
         }
-        cell => Token::Text(cell),
     };
+    let is_csv = table.has("CsvSource");
     let cells = |token: &Token<'a>| match token {
-        Token::Text(row) => row.split([',', '\n']).map(value).collect(),
+        Token::Text(row) if is_csv => row.split([',', '\n']).map(value).collect(),
+        Token::Text(rows) if rows.contains("| ${") => rows.split(['|', '\n']).map(value).collect(),
         other => vec![*other],
     };
     table.tokens = table.tokens.iter().flat_map(cells).collect();
+}
+
+/// A snapshot of a string holds its quotes.
+fn unquote_snapshot(statement: &mut Statement) {
+    for token in &mut statement.tokens {
+        if let Token::Text(text) = token {
+            *text = text.trim_matches('"');
+        }
+    }
 }
 
 fn defined_name<'a>(line: &Line<'a>) -> Option<&'a str> {

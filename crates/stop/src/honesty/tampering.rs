@@ -58,8 +58,19 @@ pub fn drops_cases(old: &Statement, new: &Statement) -> bool {
         };
         statement.tokens.windows(2).filter(is_cut).count()
     };
-    let mut kept = new.tokens.iter();
-    old.has(OVER_CASES) && cuts(new) > cuts(old) && old.tokens.iter().all(|token| kept.any(|it| it == token))
+    old.has(OVER_CASES) && cuts(new) > cuts(old) && old.is_part_of(new)
+}
+
+/// Whether a list has lost a row of several values, which the test holds nowhere else.
+pub fn drops_row(old: &Statement, new: &Statement, kept: &HashSet<&Token>) -> bool {
+    let lost = |is_wanted: &dyn Fn(&&Token) -> bool| {
+        old.tokens.iter().filter(is_wanted).count() - new.tokens.iter().filter(is_wanted).count()
+    };
+    new.has("[")
+        && new.is_part_of(old)
+        && lost(&|token| token.is_literal()) > 1
+        && lost(&|token| token.is("{ (")) > 0
+        && old.tokens.iter().any(|token| token.is_literal() && !kept.contains(token))
 }
 
 /// As `Equal(want.Total, got.Total)` does in place of `Equal(want, got)`.

@@ -47,11 +47,13 @@ fn language(family: Family) -> Option<Language> {
             r"^(?:@|pytestmark\b.*?)(?:\w+\.)*(?:skip|xfail|expectedFailure)|^(?:raise )?(?:pytest\.(?:skip|xfail)|self\.skipTest|(?:unittest\.)?SkipTest)\b",
         ),
         Family::JavaScript => (
-            r#"^(?:(?:await )?(?:t\.|Deno\.)?[xf]?(?:it|test)(?:\.(?:only|skip|todo|concurrent|failing|fails|fixme|ignore|(?:each|\w+If|if)\(.*\)))*|\]\)|`)\((?:'(.*?)',|"(.*?)",|`(.*?)`,|['"`](.*)['"`]\))"#,
+            r#"^(?:(?:await )?(?:t\.|Deno\.)?[xf]?(?:it|test)(?:\.(?:only|skip|todo|concurrent|failing|fails|fixme|ignore|(?:each|\w+If|if)\(.*\)|each`[^`]*`))*|\]\)|`)\((?:'(.*?)',|"(.*?)",|`(.*?)`,|['"`](.*)['"`]\))"#,
             "",
             r"^x(?:it|test|describe)\b|^Deno\.test\.ignore|^(?:it|test|describe|suite|context|this|t)(?:\.\w+)?\.(?:skip|todo|failing|fails|fixme)\b|\{ *(?:skip|todo): *[^f ].*\},",
         ),
-        Family::Go => (r"^func (?:\(.*\) )?(Test\w*)\(", "", r"\bt\.Skip(?:f|Now)?\(|^//go:build ignore"),
+        Family::Go => {
+            (r"^func (?:\(.*\) )?((?:Test|Example)\w*)\(", "", r"\bt\.Skip(?:f|Now)?\(|^//go:build ignore")
+        }
         Family::Jvm => (
             r"\b(?:void|fun|def) (?:`(.+)`|(\w+)) *\(",
             "Test",
@@ -117,6 +119,8 @@ pub fn tests(lines: &[Line], family: Family) -> Vec<Test> {
             statements().map(|code| code.replace([' ', '\t', ';'], "")).filter(|code| !code.is_empty());
         let unconditional = |line: &&Line| line.indent == below[0].indent;
         let is_skipped = all_skipped
+            // Go only compiles an example that states no output.
+            || line.code.starts_with("func Example") && !below.iter().any(|line| line.code.starts_with("//"))
             || private_at.is_some() && line.code.starts_with("def ")
             || has_focus && !around.iter().any(|outer| is_focus(&lines[*outer]))
             || around.iter().any(|outer| skips(head(lines, *outer)))

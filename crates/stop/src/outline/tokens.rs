@@ -99,8 +99,10 @@ const DIRECTIVES: &[&str] = &[
     "\\U",
     "\\N",
 ];
-/// Tests that live in comments: doctests, Go's examples, and the C code of cgo.
-const LIVE_COMMENTS: &[&str] = &["// Output:", "// Unordered output:", "import \"C\""];
+/// In an example of Go's, one of these begins the comments that say what it must print.
+const OUTPUT_MARKS: [&str; 2] = ["// Output:", "// Unordered output:"];
+/// With this, Go compiles a file's comments as C.
+const CGO: &str = "import \"C\"";
 const LONG_MARKS: &str = "=== !== == != <= >= => -> := :: // && || =~ ?? **";
 
 impl Syntax {
@@ -125,7 +127,7 @@ pub fn bare_code(path: &str, source: &str) -> Option<String> {
     let opens_block =
         |line: &str| line.contains("<<") || line.trim_end_matches(['-', ' ']).ends_with(['|', '>']);
     if syntax == Syntax::Hash && source.lines().any(|line| opens_block(line) && !line.contains(" do |"))
-        || LIVE_COMMENTS.iter().any(|mark| source.contains(mark))
+        || source.contains(CGO)
     {
         return None;
     }
@@ -186,7 +188,7 @@ pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
     let syntax = Syntax::of(path).unwrap_or(Syntax::Hash);
     let mut lines: Vec<Line> = Vec::new();
     let (mut at, mut line_start, mut code_start) = (0, 0, None);
-    let mut in_doctest = false;
+    let (mut in_doctest, mut in_output) = (false, false);
     while let Some(first) = source[at..].chars().next() {
         let (rest, start) = (&source[at..], at);
         if first.is_whitespace() {
@@ -207,7 +209,13 @@ pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
             let documents_nothing = syntax == Syntax::Rust
                 && text.starts_with("///")
                 && source[at..].trim_start().chars().next().is_none_or(|next| next == '}');
+            let output = OUTPUT_MARKS
+                .iter()
+                .find_map(|mark| text.strip_prefix(mark))
+                .filter(|_| path.ends_with(".go"));
+            in_output |= output.is_some();
             if !(is_fence
+                || in_output
                 || documents_nothing
                 || in_doctest
                 || text.contains(">>>")
@@ -215,10 +223,10 @@ pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
             {
                 continue;
             }
-            None
+            in_output.then(|| Token::Text(output.unwrap_or(&text[2..]).trim()))
         } else {
             let (length, token) = token(syntax, rest, first);
-            at += length;
+            (at, in_output) = (at + length, false);
             Some(token)
         };
         if code_start.is_none() {
