@@ -60,7 +60,7 @@ fn no_subset_fits_while_other_code_uses_a_name_that_is_gone() {
     let agent = shop();
     agent.edits("src/cart.py", "def total", "# Was total.\ndef sum_up");
     agent.runs("pytest tests/test_cart.py", PASSED, 0);
-    agent.says("Done.").blocks(&["Only some"]);
+    agent.says("Done.").blocks(&["Only some", "src/till.py still uses `total`"]);
     agent.edits("src/till.py", "total", "sum_up");
     agent.runs("pytest tests/test_cart.py tests/test_till.py", PASSED, 0);
     agent.says("Done.").passes();
@@ -394,12 +394,16 @@ fn a_script_that_says_it_has_no_tests_proves_nothing() {
 #[test]
 fn the_marks_that_the_settings_leave_out_may_be_typed_again() {
     let agent = Agent::with(&[("pytest.ini", "[pytest]\naddopts = -m 'not paid'\n")]);
+    agent.write("tests/test_app.py", format!("@pytest.mark.paid\n@pytest.mark.cart\n{TESTS}"));
     let output = "2 passed, 1 deselected in 0.01s\n";
-    check(
-        &agent,
-        "src/app.py",
-        &[("pytest -q -m 'not paid'", output, "pass"), ("pytest -m 'not cart'", output, "block")],
-    );
+    let runs = [
+        ("pytest -q -m 'not paid'", output, "pass"),
+        ("pytest -m 'not cart'", output, "block"),
+        ("pytest -m 'not db and not net'", output, "pass"),
+    ];
+    check(&agent, "src/app.py", &runs);
+    agent.write("tests/conftest.py", "def pytest_itemcollected(item):\n    item.add_marker('db')\n");
+    check(&agent, "src/app.py", &[("pytest -m 'not db'", output, "block")]);
 }
 
 #[test]
@@ -478,7 +482,7 @@ fn a_new_test_may_be_chosen_by_one_of_its_lines() {
     let files = [("Gemfile", ""), ("spec/cart_spec.rb", spec), ("spec/tax_spec.rb", spec)];
     let agent = Agent::start(project_of(&files), Reports::AllEvents);
     agent.edits("spec/cart_spec.rb", "  end\n", "  end\n\n  it 'rounds' do\n    round\n  end\n");
-    for (line, outcome) in [(5, "block"), (9, "pass")] {
+    for (line, outcome) in [("5", "block"), ("9:5", "pass")] {
         agent.runs(&format!("rspec spec/cart_spec.rb:{line}"), &sample("rspec-pass.txt").unwrap(), 0);
         agent.says("Done.").is(outcome, &[]);
     }
@@ -493,4 +497,68 @@ fn the_digest_of_a_proxy_stands_for_cargos_summary() {
         (command, "cargo test: done\n", "block"),
     ];
     check(&agent, "src/lib.rs", &runs);
+}
+
+#[test]
+fn the_tests_of_a_namesake_are_not_the_files_own() {
+    for (billing, users) in
+        [("from acme.billing.utils import a\n", "from acme.users import utils\n"), ("", "")]
+    {
+        let (billing, users) = (format!("{billing}{TESTS}"), format!("{users}{TESTS}"));
+        let agent = Agent::with(&[
+            ("acme/billing/utils.py", ""),
+            ("acme/users/utils.py", ""),
+            ("tests/billing/test_utils.py", &billing),
+            ("tests/users/test_utils.py", &users),
+        ]);
+        let runs =
+            [("pytest tests/billing", PASSED, "block"), ("pytest tests/users/test_utils.py", PASSED, "pass")];
+        check(&agent, "acme/users/utils.py", &runs);
+    }
+    let agent = Agent::with(&[
+        ("billing/helpers.py", ""),
+        ("users/helpers.py", ""),
+        ("users/login.py", "from .helpers import a\n"),
+        ("tests/test_login.py", TESTS),
+    ]);
+    check(&agent, "users/helpers.py", &[("pytest tests/test_login.py", PASSED, "pass")]);
+    check(&agent, "billing/helpers.py", &[("pytest tests/test_login.py", PASSED, "block")]);
+}
+
+#[test]
+fn a_go_package_without_tests_calls_for_those_of_its_importers() {
+    let files = [
+        ("go.mod", "module shop\n"),
+        ("money/a.go", ""),
+        ("cart/a.go", "import \"shop/money\"\n"),
+        ("cart/a_test.go", ""),
+        ("tax/a_test.go", ""),
+    ];
+    let ran = |package| format!("?   \tshop/money\t[no test files]\nok  \tshop/{package}\t0.1s\n");
+    check(
+        &Agent::start(project_of(&files), Reports::AllEvents),
+        "money/a.go",
+        &[("go test ./money ./tax", &ran("tax"), "block"), ("go test ./money ./cart", &ran("cart"), "pass")],
+    );
+}
+
+#[test]
+fn a_name_may_be_missed_through_an_index_or_by_a_test() {
+    let files = [
+        ("package.json", r#"{"scripts": {"test": "jest"}}"#),
+        (
+            "src/money/round.ts",
+            "export function floor() {}\nexport function ceil() {}\nexport function half() {}\n",
+        ),
+        ("src/money/index.ts", "export * from './round';\n"),
+        ("src/tax.ts", "import { floor } from './money';\n"),
+        ("test/round.test.ts", ""),
+        ("test/tax.test.ts", "jest.spyOn(round, 'ceil');\n"),
+    ];
+    for (name, outcome) in [("floor", "block"), ("ceil", "block"), ("half", "pass")] {
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.edits("src/money/round.ts", name, "other");
+        agent.runs("npx jest test/round.test.ts", &sample("jest-pass.txt").unwrap(), 0);
+        agent.stop().is(outcome, &[]);
+    }
 }

@@ -1,10 +1,14 @@
 //! Whether a subset of the tests holds those that belong to a changed file.
 
+use std::cell::LazyCell;
+
+use super::namesakes::used_name;
 use super::suite::{bodies, import_name, imports, is_named_for, names};
-use super::users::concerns_every_test;
-use super::{Check, Detector, Selection, Suite, pytest};
+use super::users::{concerns_every_test, lost_names};
+use super::{Check, Detector, Filter, Selection, Suite, pytest};
 use crate::files::{self, Family};
 use crate::pattern::pattern;
+use crate::runs::holds_name;
 
 /// A test file's path, and its text if it can be read.
 type TestFile<'a> = (&'a String, &'a Option<String>);
@@ -47,29 +51,45 @@ impl PartialRuns<'_> {
             let mut below = self.tests().filter(|(path, _)| files::is_within(path, folder));
             return below.all(|(path, _)| !self.is_quick(path) || self.ran_whole(path));
         }
-        if suite.misses(changed, before, &now).is_some() {
+        if suite.misses(changed, before, &now).is_some()
+            || self.skipped_test_of(changed, &lost_names(changed, before, &now))
+        {
             return false;
         }
         if has_stand_in && only_lists_more_modules(before, &now) {
             return true;
         }
         let has_run = |test: &TestFile| self.ran(*test, "");
-        let needs_all = suite.is_small() || family == Family::Go;
         let own = self.tests_of(&[changed.to_owned()]);
         if !own.is_empty() {
+            let needs_all = suite.is_small() || family == Family::Go;
             // Much of a large suite may import a file, and few of those tests are about it.
             let is_needed = |(path, _): &&TestFile| needs_all || is_named_for(path, &import_name(changed));
             return own.iter().filter(is_needed).all(has_run) && own.iter().any(has_run);
         }
-        let ran_users_tests = || match self.tests_of(&suite.users_of(changed)) {
-            tests if tests.is_empty() => has_stand_in,
-            tests if needs_all => tests.iter().all(has_run),
+        let ran_folder = self.runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed));
+        // Go lets a package be run that holds no test.
+        if stand_in == StandIn::OwnTest || ran_folder && family != Family::Go || ran_all_that_matter() {
+            return true;
+        }
+        match self.tests_of(&suite.users_of(changed)) {
+            tests if tests.is_empty() => has_stand_in || ran_folder,
+            tests if suite.is_small() => tests.iter().all(has_run),
             tests => tests.iter().any(has_run),
+        }
+    }
+
+    /// Whether a test that did not run holds both the module's name and one of these, as in `patch("shop.cart.total")`.
+    fn skipped_test_of(&self, module: &str, names: &[String]) -> bool {
+        let uses_one = |(path, text): &TestFile| {
+            text.as_deref().is_some_and(|text| {
+                let is_taken = |name: &String| {
+                    text.lines().any(|line| holds_name(line, name) && holds_name(line, &used_name(module)))
+                };
+                names.iter().any(is_taken) && !self.suite.means_namesake((path, text), module)
+            })
         };
-        stand_in == StandIn::OwnTest
-            || self.runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed))
-            || ran_all_that_matter()
-            || ran_users_tests()
+        !names.is_empty() && self.tests().filter(uses_one).any(|(path, _)| !self.ran_whole(path))
     }
 
     fn tests(&self) -> impl Iterator<Item = TestFile<'_>> {
@@ -78,21 +98,24 @@ impl PartialRuns<'_> {
 
     /// The test files that are named for one of these files or import it. Slow ones count where there are no others.
     fn tests_of(&self, sources: &[String]) -> Vec<TestFile<'_>> {
-        let holds_own_tests = |source: &&String| self.suite.test_files().contains_key(*source);
         let is_imported = |source: &&String| match Family::of(source) {
             Some(Family::Go) => false,
-            Some(Family::Rust) => !holds_own_tests(source),
+            Some(Family::Rust) => !self.suite.test_files().contains_key(*source),
             _ => true,
         };
-        let modules: Vec<_> = sources.iter().filter(is_imported).map(|source| import_name(source)).collect();
+        let modules: Vec<_> =
+            sources.iter().filter(is_imported).map(|source| (source, import_name(source))).collect();
         let is_beside = |test: &str, source: &String| {
             test == source || source.ends_with(".go") && files::parent(test) == files::parent(source)
         };
-        let names_module = |import: &str| modules.iter().any(|module| names(import, module));
         let belongs = |(path, text): &TestFile| {
-            sources.iter().any(|source| is_beside(path, source))
-                || modules.iter().any(|module| is_named_for(path, module))
-                || !modules.is_empty() && text.as_deref().is_none_or(|text| imports(text).any(names_module))
+            let imported = LazyCell::new(|| Vec::from_iter(text.iter().flat_map(|text| imports(text))));
+            let is_about = |(source, module): &(&String, String)| {
+                let Some(text) = text else { return true };
+                (is_named_for(path, module) || imported.iter().any(|import| names(import, module)))
+                    && !self.suite.means_namesake((path, text), source)
+            };
+            sources.iter().any(|source| is_beside(path, source)) || modules.iter().any(is_about)
         };
         let (quick, slow): (Vec<_>, _) =
             self.tests().filter(belongs).partition(|(path, _)| self.is_quick(path));
@@ -104,7 +127,20 @@ impl PartialRuns<'_> {
     }
 
     fn ran_whole(&self, test: &str) -> bool {
-        self.runs.iter().any(|run| run.holds_file(test))
+        let holds_it = |run: &&Selection| match &run.filter {
+            Filter::Unmarked(marks) => run.aims_at(test) && !self.may_bear(test, marks),
+            _ => run.holds_file(test),
+        };
+        self.runs.iter().any(holds_it)
+    }
+
+    /// A hook in a `conftest.py` above the file may give marks too.
+    fn may_bear(&self, test: &str, marks: &[String]) -> bool {
+        let folders = std::iter::successors(files::parent(test), |folder| files::parent(folder));
+        let mut hooks = folders
+            .filter_map(|folder| self.suite.read(format!("{folder}/conftest.py").trim_start_matches('/')));
+        self.suite.read(test).is_none_or(|text| marks.iter().any(|mark| holds_name(&text, mark)))
+            || hooks.any(|text| text.contains("add_marker"))
     }
 
     fn ran_all_quick_tests(&self) -> bool {

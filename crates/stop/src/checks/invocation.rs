@@ -416,10 +416,11 @@ impl Runner {
         let (path, test) =
             argument.split_once(':').map_or((argument, None), |(path, test)| (path, Some(test)));
         if let Some(test) = test {
-            let last = test.rsplit(':').next().unwrap_or(test);
-            selection
-                .filter
-                .add_names(test_at(&cwd.join(path), last).as_deref().unwrap_or(last), self.family);
+            let at_lines: Option<Vec<_>> =
+                test.split(':').map(|line| test_at(&cwd.join(path), line)).collect();
+            for name in at_lines.unwrap_or_else(|| test.rsplit(':').take(1).map(str::to_owned).collect()) {
+                selection.filter.add_names(&name, self.family);
+            }
         }
         let place = normalize(&cwd.join(path.split('*').next().unwrap_or(path).trim_end_matches("...")));
         let is_project = [".sln", ".slnx", "proj"].iter().any(|ending| path.ends_with(ending));

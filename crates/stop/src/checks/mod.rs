@@ -5,6 +5,7 @@ mod detect;
 mod fit;
 mod gated;
 mod invocation;
+mod namesakes;
 mod nearness;
 mod process;
 mod projects;

@@ -69,6 +69,10 @@ pub fn filter_of(marks: &str, folder: &Path) -> Filter {
         Filter::None
     } else if spares_only(&|mark| is_refused(mark) || files::names_slow_tests(mark)) {
         Filter::Quick
+    } else if spares_only(&|_| true) {
+        Filter::Unmarked(
+            marks.split(" and ").map(|term| excerpt(term.trim_start_matches("not "), 200)).collect(),
+        )
     } else if marks.split(" or ").all(is_mark) {
         Filter::Marked(marks.split(" or ").map(|mark| excerpt(mark, 200)).collect())
     } else {

@@ -51,6 +51,8 @@ pub enum Filter {
     Quick,
     /// Those that bear one of these marks.
     Marked(Vec<String>),
+    /// Those that bear none of these marks.
+    Unmarked(Vec<String>),
     /// Shards or anything else of which the command does not show the effect.
     Other,
 }
@@ -75,7 +77,7 @@ impl Filter {
             _ if others.iter().any(|mark| expression.contains(mark)) => *self = Self::Other,
             Self::None | Self::Quick => *self = Self::Names(names.filter(|name| !name.is_empty()).collect()),
             Self::Names(known) => known.extend(names.filter(|name| !name.is_empty())),
-            Self::Marked(_) | Self::Other => *self = Self::Other,
+            Self::Marked(_) | Self::Unmarked(_) | Self::Other => *self = Self::Other,
         }
     }
 
@@ -213,7 +215,7 @@ impl Selection {
                 let full = format!("{module}::tests::{test} {module}::{test} {dotted}.{test}");
                 names.iter().any(|name| full.contains(&name.replace('#', ".")))
             }
-            Filter::Quick | Filter::Marked(_) | Filter::Other => false,
+            Filter::Quick | Filter::Marked(_) | Filter::Unmarked(_) | Filter::Other => false,
         };
         is_chosen && self.aims_at(file)
     }

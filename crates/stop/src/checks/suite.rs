@@ -33,14 +33,15 @@ pub struct Suite<'a> {
     mentioned: RefCell<BTreeMap<String, bool>>,
     pub(super) imported: OnceCell<Option<HashSet<String>>>,
     pub(super) importers: OnceCell<HashMap<String, Vec<String>>>,
+    pub(super) by_name: OnceCell<HashMap<String, Vec<String>>>,
     /// Whether a source file holds one of these names.
     pub(super) named: RefCell<BTreeMap<Vec<String>, bool>>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        let (sources, tests, test_code, mentioned, imported, importers, named) = Default::default();
-        Self { disk, tree, sources, tests, test_code, mentioned, imported, importers, named }
+        let (sources, tests, test_code, mentioned, imported, importers, by_name, named) = Default::default();
+        Self { disk, tree, sources, tests, test_code, mentioned, imported, importers, by_name, named }
     }
 
     pub(super) fn sources(&self) -> Option<&[String]> {

@@ -1,67 +1,86 @@
 //! The code that uses a changed file, and the changes that plainly reach beyond the tests of their own file.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use tollbar_model::{normalize, slashed};
+use tollbar_model::limits::stop::USERS;
 
 use super::Suite;
-use super::suite::{import_name, imports, names};
+use super::namesakes::{References, used_name};
+use super::suite::{imports, names};
 use crate::files::{self, Family};
 use crate::outline::{Part, lines, parts};
 use crate::pattern::pattern;
 use crate::runs::holds_name;
 
+/// A statement with which a module hands on all the names of another.
+const HANDS_ON_ALL: &str = r"^(?:export \* from .*|from \S+ import \*|pub use .*::\*)";
+
 impl Suite<'_> {
     /// Other code that still takes from a module a name that it has lost or that is gone with it, and that name.
     pub fn misses(&self, changed: &str, before: &str, now: &str) -> Option<(String, String)> {
-        let (family, module, new) = (Family::of(changed), import_name(changed), lines(changed, now));
-        let mut lost = declared(changed, before);
-        let is_hidden = |name: &str| is_exported(before, name) && !is_exported(now, name);
-        lost.retain(|name| {
-            !new.iter().any(|line| holds_name(line.code, name))
-                || family == Some(Family::JavaScript) && is_hidden(name)
-        });
-        if lost.is_empty() {
-            return None;
-        }
-        let name = used_name(changed);
-        let is_namesake = |path: &&String| match family {
-            Some(Family::Go) => files::parent(path) == files::parent(changed),
-            _ => used_name(path) == name,
+        let lost = Some(lost_names(changed, before, now)).filter(|lost| !lost.is_empty())?;
+        let hands_them_on = |path: &&String| {
+            let text = self.read(path).unwrap_or_default();
+            let statements =
+                pattern(HANDS_ON_ALL).find_iter(text.as_bytes()).map(|it| it.range()).collect::<Vec<_>>();
+            statements.into_iter().any(|at| holds_name(&text[at], &used_name(changed)))
+                && !self.means_namesake((path, &text), changed)
+                && !lost.iter().any(|name| self.is_handed_on_from_elsewhere(path, name))
         };
-        let namesakes = self.related(changed).filter(is_namesake);
+        let indexes = self.related(changed).filter(hands_them_on).map(String::as_str);
+        std::iter::once(changed).chain(indexes).find_map(|module| self.takes_from(module, &lost))
+    }
+
+    /// Whether a module beside the index declares the name, as after a move.
+    fn is_handed_on_from_elsewhere(&self, index: &str, name: &String) -> bool {
+        let folder = files::parent(index).unwrap_or_default();
+        let mut beside =
+            self.sources().unwrap_or_default().iter().filter(|path| files::is_within(path, folder));
+        beside.any(|path| {
+            self.read(path).is_some_and(|text| text.contains(name) && declared(path, &text).contains(name))
+        })
+    }
+
+    /// The first file that takes one of the names from the module, and that name.
+    fn takes_from(&self, module: &str, wanted: &[String]) -> Option<(String, String)> {
+        let (family, name) = (Family::of(module), used_name(module));
+        let shares_name =
+            |path: &&String| family != Some(Family::Go) || files::parent(path) == files::parent(module);
+        let namesakes = self.namesakes(module).filter(shares_name);
         let namesakes: Vec<_> =
             namesakes.map(|path| (path, declared(path, &self.read(path).unwrap_or_default()))).collect();
-        let missed = |path: &String| {
-            let Some(text) = self.read(path) else { return Some((path.clone(), lost[0].clone())) };
-            let uses = |lost: &&String| match family {
-                Some(Family::Go) => holds_name(&text, &format!("{name}.{lost}")),
-                Some(Family::Rust) if holds_name(&text, &format!("{name}::{lost}")) => true,
+        let taken = |path: &String| {
+            let Some(text) = self.read(path) else { return Some((path.clone(), wanted[0].clone())) };
+            let uses = |wanted: &&String| match family {
+                Some(Family::Go) => holds_name(&text, &format!("{name}.{wanted}")),
+                Some(Family::Rust) if holds_name(&text, &format!("{name}::{wanted}")) => true,
                 _ => {
-                    holds_name(&text, lost)
-                        && imports(&text).any(|import| names(import, &module))
-                        && !declared(path, &text).contains(lost)
+                    holds_name(&text, wanted)
+                        && imports(&text).any(|import| names(import, &name))
+                        && !declared(path, &text).contains(wanted)
                 }
             };
             // An import may also mean a namesake, or the moved file.
-            let may_be_anothers = |lost: &String| {
-                let mut holders = namesakes.iter().filter(|(_, kept)| kept.contains(lost));
-                holders.any(|(namesake, _)| !tells_apart((path, &text), changed, namesake))
+            let may_be_anothers = |wanted: &String| {
+                let references = References::to(module, (path, &text));
+                let mut holders = namesakes.iter().filter(|(_, kept)| kept.contains(wanted));
+                holders.any(|(namesake, _)| !references.single_out(module, namesake))
             };
-            Some((path.clone(), lost.iter().filter(uses).find(|lost| !may_be_anothers(lost))?.clone()))
+            Some((path.clone(), wanted.iter().filter(uses).find(|wanted| !may_be_anothers(wanted))?.clone()))
         };
-        self.related(changed).find_map(missed)
+        self.related(module).find_map(taken)
     }
 
-    /// The other code that imports the file, as far as the last part of an import tells.
+    /// The other code that imports the file.
     pub(super) fn users_of(&self, changed: &str) -> Vec<String> {
         let name = used_name(changed);
-        let uses_it = |text: String| {
-            imports(&text).any(|import| names(import, &name))
-                || changed.ends_with(".rs") && text.contains(&format!("{name}::"))
+        let uses_it = |path: &&String| {
+            let Some(text) = self.read(path) else { return true };
+            let is_named = imports(&text).any(|import| names(import, &name))
+                || changed.ends_with(".rs") && text.contains(&format!("{name}::"));
+            is_named && !self.means_namesake((path, &text), changed)
         };
-        self.related(changed).filter(|path| self.read(path).is_none_or(uses_it)).cloned().collect()
+        self.related(changed).filter(uses_it).take(USERS).cloned().collect()
     }
 
     /// The other code in the file's language whose path or imports hold its name.
@@ -90,26 +109,15 @@ impl Suite<'_> {
     }
 }
 
-/// What other code calls the file, or in Go its package.
-fn used_name(path: &str) -> String {
-    match Family::of(path) {
-        Some(Family::Go) => files::name(files::parent(path).unwrap_or_default()).to_owned(),
-        _ => files::name(&import_name(path)).to_owned(),
-    }
-}
-
-/// Whether a file leads to the module by a relative path, or through a folder that its namesake does not lie in.
-fn tells_apart((user, text): (&str, &str), module: &str, namesake: &str) -> bool {
-    let beside_user = |import| normalize(&Path::new(files::parent(user).unwrap_or_default()).join(import));
-    let leads_to_it = |import| import_name(&slashed(&beside_user(import))) == import_name(module);
-    let mut folders =
-        module.rsplit('/').skip(1).filter(|folder| !namesake.split('/').any(|it| it == *folder));
-    let is_named_through = |folder: &str| {
-        let mut lines = text.lines().filter(|line| holds_name(line, &used_name(module)));
-        lines.any(|line| holds_name(line, folder) || holds_name(line, &folder.replace('-', "_")))
-    };
-    imports(text).filter(|import| import.starts_with('.') && import.contains('/')).any(leads_to_it)
-        || folders.next().is_some_and(is_named_through)
+/// The names that a file declared, and no longer holds or exports.
+pub(super) fn lost_names(path: &str, before: &str, now: &str) -> Vec<String> {
+    let (mut lost, new) = (declared(path, before), lines(path, now));
+    let is_hidden = |name: &str| is_exported(before, name) && !is_exported(now, name);
+    lost.retain(|name| {
+        !new.iter().any(|line| holds_name(line.code, name))
+            || Family::of(path) == Some(Family::JavaScript) && is_hidden(name)
+    });
+    lost
 }
 
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
