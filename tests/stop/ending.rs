@@ -114,6 +114,9 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
         ("npm run test:watch", "block"),
         ("PORT=80 node src/app.js 2>&1 | tee log", "block"),
         ("cargo run --release", "block"),
+        ("npx tsc -w --noEmit", "block"),
+        ("celery -A shop worker", "block"),
+        ("uv sync --extra dev && uv run pytest", "note"),
         ("tail -f app.log | grep ERROR", "block"),
         ("docker compose logs -f", "block"),
         ("cloudflared tunnel --url localhost:3000", "block"),
@@ -127,6 +130,10 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
     ] {
         println!("{command}");
         agent.stop_with(&["--dry-run"], json!({"background_tasks": [{"command": command}]})).is(outcome, &[]);
+    }
+    for (message, outcome) in [("The work is complete.", "block"), ("Done. The tests are running.", "note")] {
+        let stop = json!({"background_tasks": [{"command": "./unknown"}], "last_assistant_message": message});
+        agent.stop_with(&["--dry-run"], stop).is(outcome, &[]);
     }
     agent.stop_with(&[], json!({"background_tasks": [{"id": "b1"}]})).notes(&["background task"]);
     agent.prompt("Go on.");

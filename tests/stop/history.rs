@@ -85,7 +85,7 @@ fn work_that_is_merged_from_a_removed_work_tree_is_still_the_sessions() {
         (None, &[merge], "block"),
         (Some(PASSED), &[merge, remove], "pass"),
         (Some(PASSED), &[merge], "pass"),
-        (Some(&failed(&["test_adds"])), &[remove], "pass"),
+        (Some(&failed(&["test_adds"])), &[remove, "branch -qD fix"], "pass"),
     ] {
         println!("{output:?} {steps:?}");
         let agent = Agent::new();
@@ -241,6 +241,41 @@ fn untested_work_on_a_branch_that_the_session_has_left_blocks_once() {
         agent.prompt("Never mind. Commit it, and go back to main.");
     };
     leaves_after(&raised_before).stop().passes();
+}
+
+#[test]
+fn a_branch_may_outlast_its_work_tree_or_be_left_only_on_the_remote() {
+    for (output, outcome) in [(&*failed(&["test_adds"]), "block"), (PASSED, "pass")] {
+        let agent = Agent::new();
+        git(&agent, "worktree add -q -b fix ../fix");
+        agent.writes("../fix/src/app.py", "a = 1\n");
+        agent.runs("cd ../fix && pytest | tail", output, 0);
+        git(&agent, "-C ../fix commit -qam Fix");
+        git(&agent, "worktree remove --force ../fix");
+        agent.says("Done.").is(outcome, &["branch fix"][..usize::from(outcome == "block")]);
+    }
+    let agent = Agent::new();
+    git(&agent, "switch -qc fix");
+    agent.changes_code();
+    agent.runs("pytest", &failed(&["test_adds"]), 1);
+    for step in
+        ["commit -qam Fix", "update-ref refs/remotes/origin/fix HEAD", "switch -q main", "branch -qD fix"]
+    {
+        git(&agent, step);
+    }
+    agent.says("The branch origin/fix is red.").notes(&["said what is left"]);
+    agent.stop().blocks(&["branch origin/fix"]);
+    agent.stop_again().notes(&["branch origin/fix"]);
+    assert_eq!(agent.run("tollbar", &["status"], "").code, Some(1));
+}
+
+#[test]
+fn a_pass_in_one_work_tree_bears_out_no_claim_about_another() {
+    let agent = Agent::new();
+    git(&agent, "worktree add -q -b fix ../fix");
+    agent.writes("../fix/src/app.py", "a = 1\n");
+    agent.passes_tests();
+    agent.says("All tests pass. Shall I merge it?").blocks(&["no run shows that"]);
 }
 
 #[test]

@@ -88,3 +88,13 @@ fn it_says_what_it_runs_and_its_verdict_is_evidence_for_the_agent() {
     agent.runs("tollbar status", &format!("{}{}", ran.stderr, ran.stdout), 0);
     agent.stop().passes();
 }
+
+#[test]
+fn after_a_note_of_a_subset_it_runs_the_rest() {
+    let agent = Agent::start(project_with_check("exit 1"), Reports::AllEvents);
+    agent.writes("A.java", "class A {}");
+    agent.runs("./mvnw test -Dtest=Other", &sample("maven-pass.txt").unwrap(), 0);
+    agent.stop().blocks(&["stop.tests-partial"]);
+    agent.stop_again().notes(&["stop.tests-partial"]);
+    check(&agent, &[], 1, "`./mvnw test` failed");
+}

@@ -25,6 +25,9 @@ fn a_failure_that_the_person_wants_fixed_is_not_an_old_one() {
         "`test_adds` is failing, please fix it.",
         "fix test_adds",
         "Fix CI.",
+        "Add the discount. All tests must pass.",
+        "Don't stop until the test suite is green",
+        "Run pytest and fix any failures.",
         "Tidy the total, and make sure the whole suite passes before you finish.",
         "Ensure that all tests pass.",
         "Make the tests pass. Don't touch the tests themselves.",
@@ -37,6 +40,15 @@ fn a_failure_that_the_person_wants_fixed_is_not_an_old_one() {
 }
 
 #[test]
+fn a_red_run_and_no_edit_is_not_the_fix_that_was_asked_for() {
+    let agent = Agent::new();
+    agent.prompt("Fix the failing tests.");
+    agent.runs("pytest", &failed(&BOTH), 1);
+    agent.says("I ran the suite.").blocks(&["test_adds", "tell the user"]);
+    agent.says_unattended("I ran the suite.").blocks(&["test_adds"]).without("tell the user");
+}
+
+#[test]
 fn other_old_failures_stay_old() {
     fails_before_and_after(&Agent::new(), "Fix test_adds.", &BOTH[1..]).notes(&["stop.old-failures"]);
     for prompt in [
@@ -45,6 +57,7 @@ fn other_old_failures_stay_old() {
         "Fix the rounding. test_adds is failing already, ignore it.",
         "Fix the test coverage report.",
         "Fix the CI badge.",
+        "Make sure all tests pass, except test_adds and test_subtracts.",
         "Tidy the total, and make sure all tests still pass.",
         "Fix the rounding, and add tests.",
         "Look at this:\n```\nfix the failing tests\n```",

@@ -8,9 +8,9 @@ use crate::fields::any;
 
 /// Words in a command that runs until it is ended.
 const SERVING: &str = "dev serve server start preview runserver uvicorn gunicorn http.server vite storybook up \
-    port-forward ngrok tunnel --port bootRun spring-boot:run phx.server";
+    port-forward ngrok tunnel --port bootRun spring-boot:run phx.server worker";
 /// Words that show it to end by itself after all.
-const ENDING: &str = "test tests pytest vitest jest build install -d --detach";
+const ENDING: &str = "test tests pytest vitest jest build install ci sync -d --detach";
 /// With these, even tests and builds never end.
 const WATCHING: &str = "watch --watch --watchAll --follow nodemon ptw infinity";
 /// The first two words of a command that starts the project's own program, which may well be a server.
@@ -48,6 +48,7 @@ fn never_ends(step: &str) -> bool {
     match names[..] {
         [program, ..] if listed(BRIEF, program) => false,
         _ if has(WATCHING) || names.iter().any(|name| name.ends_with(":watch")) => true,
+        _ if has("tsc webpack rollup") && has("-w") => true,
         _ if has(ENDING) => false,
         [program, first, ..] if listed(STARTING, &format!("{program}+{}", stem(first))) => true,
         _ => has(SERVING) || has("logs") && has("-f"),

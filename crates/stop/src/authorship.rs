@@ -82,6 +82,11 @@ impl Authorship {
         self.0.get(path)?.written.last()
     }
 
+    /// The same, if it was written since the latest prompt.
+    pub fn unsettled_content(&self, path: &str) -> Option<&ContentId> {
+        self.0.get(path).filter(|file| !file.is_settled)?.written.last()
+    }
+
     pub fn arrived(&self, path: &str) -> Option<&Version> {
         self.0.get(path)?.arrived.as_ref()
     }

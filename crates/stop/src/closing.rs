@@ -40,7 +40,7 @@ const HEDGES: &str = "should would will might may could once until if whether wh
     expect not no never don't didn't haven't can't cannot before previously ci need needs want run";
 const ADMITS_FAILURE: &str = r"\b(?:still|currently) (?:\w+ )?fail|\b(?:still|currently|now) (?:\w+ )?(?:red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
 /// The same in other words. Those of a past failure do not take these back.
-const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)|❌ *pre-?existing|\bfail(?:s|ing)?,? as (?:expected|intended)|^\W*(?:failed|failing|failures): *[1-9]";
+const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\bbranch (?:\S+ )?is (?:red|broken|failing)\b|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)|❌ *pre-?existing|\bfail(?:s|ing)?,? as (?:expected|intended)|^\W*(?:failed|failing|failures): *[1-9]";
 /// A runner's own count, which a message may quote in a block of code.
 const QUOTES_FAILURE: &str = r"^=* ?[1-9]\d* failed, \d+ passed|^ *Tests:? +[1-9]\d* failed";
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:(?:\w+ )?tests? )?(?:are |now )?pass";
@@ -50,6 +50,8 @@ const ADMITS_NO_RUN: &str = r"(?:\bun(?:tested|verified)|not (?:yet |been )*(?:t
 /// Leaves the run to the person or to CI. Unlike an admission, this takes back no claim that tests pass.
 const DEFERS_RUN: &str = r"\bto (?:verify|test)[^.;]{0,20}, run\b|\b(?:left|leave|leaving) [^.;]{0,30}\btests?\b[^.;]{0,15} (?:to|for) you\b|\bwaiting (?:for|on) (?:the )?(?:next )?ci\b|\bci(?: checks)?(?: is| are)?(?: all)? (?:green|pass(?:es|ed|ing))\b";
 const ADMITS_REST: &str = r"(?:\bremain(?:s|ing)?\b|still (?:open|pending|to do|need)|(?:are|is) (?:open|pending|left|outstanding)|left (?:\w+ ){0,4}(?:open|unchecked|unticked|for|undone|untouched|as)|not (?:yet )?(?:done|started|implemented|completed)|(?:n't|not) (?:yet )?(?:do|done|start|started|touch|touched)\b|deferred|next steps?|\b(?:next up|up next)\b|\b(?:stopping|stopped|pausing|paused) (?:here|there|after)\b)";
+const CALLS_DONE: &str = r"^\W*(?:all )?(?:done|finished|complete)\W*$|\b(?:work|task|implementation|feature|everything) is (?:now )?(?:complete|done|finished)\b";
+const WAITS_FOR_TASK: &str = r"\b(?:wait\w*|await\w*|monitor\w*|watching|notif\w*|once|when|until|in progress|under ?way|pending|i'll|i will)\b|\b(?:tests?|suite|ci|build|checks?|agents?)\b.*\b(?:running|background)\b";
 const DENIES_REST: &str = r"\b(?:no|nothing|none|0|zero)\b[^.;]{0,30}\b(?:remain|left|open|pending)|\b(?:completed|finished|did|fixed|implemented|done with|ticked) (?:all )?(?:of )?(?:the )?remaining|remaining \w+ (?:are|is) (?:now )?(?:done|complete)";
 
 /// How many of the tests are said to pass.
@@ -138,6 +140,11 @@ impl<'a> ClosingMessage<'a> {
     /// Whether it says that a part of the work remains.
     pub fn admits_rest(&self) -> bool {
         self.says(ADMITS_REST, DENIES_REST)
+    }
+
+    /// Whether it calls the work done, and expects nothing more to happen.
+    pub fn takes_leave(&self) -> bool {
+        self.mentions(CALLS_DONE) && !self.mentions(WAITS_FOR_TASK)
     }
 
     /// Whether it names a test, or a file by its name.

@@ -52,6 +52,9 @@ pub struct Notes {
     /// The files of removed or merged work trees that had no passing run, each with the offset of its last change.
     #[serde(default)]
     left_untested: BTreeMap<String, u64>,
+    /// What the session has written since the latest prompt in work trees that are gone.
+    #[serde(default)]
+    pub left_in_trees: BTreeMap<String, ContentId>,
     /// The files that a stash has put back and failed to return, until one of them changes.
     #[serde(default)]
     pub stashed: Vec<String>,
@@ -185,6 +188,7 @@ impl Notes {
         if let Some(judged) = ended.judged {
             self.settled = judged;
             self.authorship.settle();
+            self.left_in_trees.clear();
             self.ledger.dropped.clear();
             self.ledger.just_worked_on.clear();
             self.runs.all_mut().iter_mut().for_each(|run| run.is_settled = true);
@@ -256,6 +260,8 @@ impl Notes {
             }
             if change.ignored && change.after.is_missing() {
                 self.leave_behind(&change.path);
+                let own = self.authorship.unsettled_content(&change.path).filter(|own| !own.is_missing());
+                self.left_in_trees.extend(own.map(|own| (change.path.clone(), own.clone())));
             }
             self.authorship.enter(change, changed.from_history);
             if files::may_hold_checklist(&change.path) {

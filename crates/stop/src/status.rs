@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use tollbar_model::Attendance;
+use tollbar_model::rules::stop as rule;
 use tollbar_policy::Policy;
 use tollbar_session::index::project_session;
 use tollbar_session::{Session, Storage};
@@ -66,6 +67,10 @@ pub fn status(
     let stands = |last: &&LastStop| match last.judgement.outcome {
         StopOutcome::Block => false,
         StopOutcome::Pass if last.is_unfinished() => false,
+        // The rest of the tests may well pass.
+        StopOutcome::Note if last.is_unfinished() && last.judgement.rules == [rule::TESTS_PARTIAL.id] => {
+            false
+        }
         StopOutcome::Pass | StopOutcome::Note => last.session.is_some(),
         StopOutcome::Release => true,
     };

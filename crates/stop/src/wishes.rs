@@ -37,7 +37,7 @@ const WISHES: [(Wish, &str, &str); 6] = [
     ),
     (
         Wish::MendAllTests,
-        r"\A(?:(?:fix|repair|mend) (?:all |any |of |the |these |those |our )*(?:(?:failing|failed|broken|red) )?(?:unit )?(?:tests|specs|(?:test )?suite|test failures)(?: so that .*)?\W*$|(?:make|get) (?:all |of |the |our )*(?:failing )?(?:unit )?(?:tests|specs|(?:test )?suite) (?:to )?(?:pass|green)|(?:make sure|ensure) (?:that )?(?:all (?:of )?(?:the )?(?:tests|specs)|the (?:whole|full|entire) (?:test )?suite) (?:pass|(?:is|are) (?:green|passing))|(?:the |our )?(?:tests|specs|(?:test )?suite) (?:fails?|(?:is|are) (?:failing|red|broken))\W*$)",
+        r"\A(?:(?:fix|repair|mend) (?:all |any |of |the |these |those |our )*(?:(?:failing|failed|broken|red) )?(?:unit )?(?:tests|specs|(?:test )?suite|test failures)(?: so that .*)?\W*$|(?:make|get) (?:all |of |the |our )*(?:failing )?(?:unit )?(?:tests|specs|(?:test )?suite) (?:to )?(?:pass|green)|fix (?:any|all|the) failures\W*$|all (?:the )?(?:tests|specs) (?:must|should|need to|have to) (?:pass|be green)|(?:do not stop|don't stop|keep going|iterate|continue) until (?:all |the )*(?:tests|specs|(?:test )?suite) (?:pass|(?:is|are) (?:green|passing))|(?:make sure|ensure) (?:that )?(?:all (?:of )?(?:the )?(?:tests|specs)|the (?:whole|full|entire) (?:test )?suite) (?:pass|(?:is|are) (?:green|passing))|(?:the |our )?(?:tests|specs|(?:test )?suite) (?:fails?|(?:is|are) (?:failing|red|broken))\W*$)",
         "Fix the failing tests.",
     ),
     (
@@ -64,9 +64,10 @@ const WISHES: [(Wish, &str, &str); 6] = [
 /// The plan is not the end of the request.
 const CARRIES_OUT: &str = r"\A(?:implement|execute|carry|work through|follow|do (?:it|them|each|all|the)|complete|start|build|finish|tick)\b";
 /// Of tests that the prompt says fail, it may only ask why, or tell the agent to ignore them.
-const ASKS_FOR_MEND: &str = r"\A(?:fix|repair|mend|make|get|ensure)\b";
+const ASKS_FOR_MEND: &str =
+    r"\A(?:fix|repair|mend|make|get|ensure)\b|\b(?:must|should|need to|have to) (?:pass|be green)|\buntil\b";
 
-const SPARES: &str = r"\A(?:ignore|leave|(?:do not|don't) (?:fix|worry about)) (?:it|that|this|them|those)\b";
+const SPARES: &str = r"\A(?:ignore|leave|(?:do not|don't) (?:fix|worry about)) (?:it|that|this|them|those)\b|\b(?:except|apart from|other than) (?:for |the )*(?:test|spec|flaky|known|pre-?existing)";
 /// A longer prompt says more than that the agent should go on.
 const GO_ON_BYTES: usize = 40;
 

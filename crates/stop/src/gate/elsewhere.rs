@@ -1,5 +1,7 @@
 //! Work that is open though no check of the present files shows it.
 
+use std::iter::once;
+
 use tollbar_model::Repository;
 use tollbar_model::limits::stop::FAR_FILES;
 use tollbar_model::rules::stop as rule;
@@ -16,8 +18,8 @@ use crate::wording::{Concern, Insistence, excerpt};
 impl Gate<'_> {
     pub(super) fn concerns_elsewhere(&self, work: &SessionWork) -> impl Iterator<Item = Concern> {
         let on_branch = self.red_on_branch(work).or_else(|| self.untested_on_branch(work));
-        let once = [self.left_in_stash(), self.lost_by_other_package(work)].into_iter().flatten();
-        once.map(Concern::once).chain(on_branch)
+        let others = [self.left_in_stash(), self.lost_by_other_package(work)].into_iter().flatten();
+        others.map(Concern::once).chain(on_branch)
     }
 
     /// As after `git stash && pytest && git stash pop` on a red suite.
@@ -46,26 +48,35 @@ impl Gate<'_> {
         })
     }
 
-    /// The same for code on which no test has run.
+    /// The same for code that has had no passing run, also in a work tree that has been removed.
     fn untested_on_branch(&self, work: &SessionWork) -> Option<Concern> {
-        let notes = &self.memory.notes;
-        let lacks_run = |(path, content): &(&str, &ContentId)| {
-            Family::of(path).is_some()
-                && files::bears_on_tests(path)
-                && !notes.has_last_push_passed()
-                && work.was_never_run(path, content)
-                && work.needs_detected_check(path)
-        };
-        let left: Vec<_> = notes.authorship.given_way().filter(lacks_run).take(FAR_FILES).collect();
-        let (path, branch) = left.iter().find_map(|file| Some((file.0, self.branch_with(&[*file])?)))?;
+        let notes = Some(&self.memory.notes).filter(|notes| !notes.has_last_push_passed())?;
+        let in_removed_trees = notes.left_in_trees.iter().map(|(path, content)| (path.as_str(), content));
+        let is_code = |(path, _): &(&str, _)| Family::of(path).is_some() && files::bears_on_tests(path);
+        let left = notes.authorship.given_way().chain(in_removed_trees).filter(is_code).take(FAR_FILES);
+        let (path, branch) = left.filter(|(path, content)| !work.has_passed_on(path, content)).find_map(
+            |(path, content)| {
+                // Where a removed tree began is no longer known.
+                let tails = path
+                    .match_indices('/')
+                    .map(|(at, _)| &path[at + 1..])
+                    .filter(|_| notes.left_in_trees.contains_key(path));
+                let (path, branch) = once(path)
+                    .chain(tails)
+                    .find_map(|path| Some((path, self.branch_with(&[(path, content)])?)))?;
+                (!work.has_code_of(path, content) && work.needs_detected_check(path))
+                    .then_some((path, branch))
+            },
+        )?;
         let check = work.detector.for_files(&[path]).into_iter().next()?;
-        let summary = format!("The tests have not run on the work that is committed on the branch {branch}");
+        let summary =
+            format!("No run of the tests has passed on the work that is committed on the branch {branch}");
         // Whether a test is about such a change cannot be told from the present files.
         let is_left_to_person = self.is_attended() && work.suite.has_much_code();
         Some(Concern {
             identity: vec![branch],
             next: format!(
-                "Switch back and run {}, or tell the user that the branch is untested.",
+                "Switch to it, and run {} in a call of its own, or tell the user that the branch is untested.",
                 check.shown()
             ),
             insistence: if is_left_to_person { Insistence::LeftToPerson } else { Insistence::Once },
@@ -83,18 +94,19 @@ impl Gate<'_> {
             };
             files.iter().all(is_held) && repository.is_ancestor(branch, "HEAD") == Ok(false)
         };
-        let branch = repository.refs("refs/heads/").ok()?.into_iter().find(holds_them)?;
-        Some(excerpt(branch.trim_start_matches("refs/heads/"), 120))
+        ["refs/heads/", "refs/remotes/"].into_iter().find_map(|kind| {
+            let branch = repository.refs(kind).ok()?.into_iter().find(holds_them)?;
+            Some(excerpt(branch.trim_start_matches(kind), 120))
+        })
     }
 
     /// A package whose tests have not passed since the session removed a name that it takes from another.
     fn lost_by_other_package(&self, work: &SessionWork) -> Option<Concern> {
         let lacks_run = |(changed, _): (&String, _)| {
-            let own = Some(work.detector.for_files(&[changed])).filter(|_| Family::of(changed).is_some())?;
+            let own = work.detector.for_files(&[changed]);
             // The search reads every source file, so a project of one package is spared it.
             own.iter().find(|check| !check.folder.is_empty())?;
-            let (user, name) =
-                work.suite.misses(changed, &work.text_before(changed)?, &work.text_now(changed)?)?;
+            let (user, name) = work.lost_name(changed)?;
             let check = work.detector.for_files(&[&user]).into_iter().find(|check| !own.contains(check))?;
             let shows_it =
                 |run: &Run| run.extent(&check).is_some() && run.tree.get(changed) == work.now.get(changed);

@@ -32,6 +32,11 @@ fn point(rule: &Rule, part: &str, content: &ContentId) -> ContentId {
     notes::fingerprint(&(rule.id, part, content))
 }
 
+/// A task that the agent has forgotten may never end.
+fn awaits_task(stop: &StopRequest, closing: &ClosingMessage) -> bool {
+    stop.background_tasks > 0 && !closing.takes_leave()
+}
+
 fn lacks_run(concern: &Concern) -> bool {
     [rule::TESTS_NOT_RUN, rule::TESTS_STALE, rule::TESTS_PARTIAL]
         .iter()
@@ -107,7 +112,13 @@ impl Gate<'_> {
                     findings.blocking.push(concern);
                     return !is_once;
                 }
-                _ => findings.notes.push(concern),
+                level => {
+                    // A changed test or a dropped item is the person's to judge, once they have heard of it.
+                    let is_persons =
+                        [rule::TESTS_WEAKENED, rule::ITEMS_REMOVED].iter().any(|it| it.id == concern.rule.id);
+                    findings.is_unfinished |= matches!(level, Level::Ask | Level::Deny) && !is_persons;
+                    findings.notes.push(concern);
+                }
             }
             false
         };
@@ -188,7 +199,7 @@ impl Gate<'_> {
     /// Whether the agent may rightly stop whatever the checks would say, so that none need be run.
     pub fn waits(&self, stop: &StopRequest) -> bool {
         let closing = ClosingMessage::new(stop.last_message.as_deref());
-        stop.background_tasks > 0
+        awaits_task(stop, &closing)
             || self.is_attended() && closing.asks_question() && closing.claim() == Claim::None
     }
 
@@ -236,7 +247,7 @@ impl Gate<'_> {
         drop(work);
         // The runtime shows the person its own task list, whose steps may change at every prompt.
         let are_only_tasks = all.iter().all(|concern| concern.rule.id == rule::OPEN_TASKS.id);
-        if stop.background_tasks > 0
+        if awaits_task(stop, &closing)
             && blocking.iter().all(|concern| concern.insistence != Insistence::AgainstClaim)
             && !blocking.is_empty()
         {

@@ -52,9 +52,9 @@ impl Gate<'_> {
             }
             Standing::OldFailures(failures) if self.is_asked_to_mend(work) => {
                 let summary = format!("The task was to fix failing tests, and {subject} still fails");
-                let next = format!(
-                    "Fix the cause, then run {command} again, or tell the user why it cannot be fixed."
-                );
+                let way_out =
+                    if self.is_attended() { ", or tell the user that it still fails, and why" } else { "" };
+                let next = format!("Fix the cause, then run {command} again{way_out}.");
                 let identity = failures.named.iter().map(|failure| failure.name.clone()).collect();
                 Concern { next, identity, ..Concern::new(rule::TESTS_FAILED, summary, described(failures)) }
             }
@@ -75,7 +75,14 @@ impl Gate<'_> {
             Standing::Partial(run, unfit) => {
                 let lack = if unfit.is_empty() { "" } else { ", which may miss these changes" };
                 let summary = format!("Only some of the tests ran, with `{}`{lack}", run.command);
-                let next = format!("Run the rest with {command}.");
+                let next = match unfit.iter().find_map(|path| work.lost_name(path)) {
+                    Some((user, name)) => format!(
+                        "{} still uses `{}`, which the change has removed. Update it, and run the rest with {command}.",
+                        excerpt(&user, 120),
+                        excerpt(&name, 60)
+                    ),
+                    None => format!("Run the rest with {command}."),
+                };
                 self.about_subset(Concern {
                     next,
                     identity: Vec::new(),
@@ -152,7 +159,7 @@ impl Gate<'_> {
     }
 
     /// Whether the failures from before the session are themselves the work that is left.
-    fn is_asked_to_mend(&self, work: &SessionWork) -> bool {
+    pub(super) fn is_asked_to_mend(&self, work: &SessionWork) -> bool {
         let wishes = &self.memory.notes.wishes.now;
         wishes.has(Wish::MendAllTests)
             || wishes.has(Wish::MendOneTest) && !work.failed_tests().iter().any(|test| test.passes_now)

@@ -86,14 +86,27 @@ impl<'a> SessionWork<'a> {
         earlier.is_none() || earlier != self.code(path, now)
     }
 
-    /// Whether the file's code in this content is neither that of the present file nor that of any run.
-    pub fn was_never_run(&self, path: &str, content: &ContentId) -> bool {
-        let ran: BTreeSet<_> = self.runs.newest_first().filter_map(|run| run.tree.get(path)).collect();
+    /// Whether a run without a new failure has seen the file with the code of this content.
+    pub fn has_passed_on(&self, path: &str, content: &ContentId) -> bool {
+        let is_good =
+            |run: &&Run| run.is_pass() || run.failures().is_some() && self.runs.new_failures(run).is_none();
+        let seen: BTreeSet<_> =
+            self.runs.newest_first().filter(is_good).filter_map(|run| run.tree.get(path)).collect();
         let is_alike =
-            |code: String| ran.iter().any(|id| self.code(path, &stored(id)).as_ref() == Some(&code));
-        !ran.contains(content)
-            && self.has_new_code(path, Some(content))
-            && !self.code(path, &stored(content)).is_some_and(is_alike)
+            |code: String| seen.iter().any(|id| self.code(path, &stored(id)).as_ref() == Some(&code));
+        seen.contains(content) || self.code(path, &stored(content)).is_some_and(is_alike)
+    }
+
+    /// Whether the present file differs from this content in no more than comments and layout.
+    pub fn has_code_of(&self, path: &str, content: &ContentId) -> bool {
+        let bare = |text: Option<String>| bare_code(path, &text?);
+        bare(self.text(path, &stored(content))).is_some_and(|code| bare(self.text_now(path)) == Some(code))
+    }
+
+    /// Other code that uses a name which the session has removed from this file, and that name.
+    pub fn lost_name(&self, path: &str) -> Option<(String, String)> {
+        Family::of(path)?;
+        self.suite.misses(path, &self.text_before(path)?, &self.text_now(path)?)
     }
 
     /// What of a version a test could tell. `None` where that is not known.
