@@ -114,6 +114,7 @@ fn an_agent_that_waits_is_let_stop_with_a_note() {
         ("npm run test:watch", "block"),
         ("PORT=80 node src/app.js 2>&1 | tee log", "block"),
         ("cargo run --release", "block"),
+        ("go run ./cmd/bench -rounds 5 > log", "note"),
         ("npx tsc -w --noEmit", "block"),
         ("celery -A shop worker", "block"),
         ("uv sync --extra dev && uv run pytest", "note"),

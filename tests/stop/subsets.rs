@@ -562,3 +562,18 @@ fn a_name_may_be_missed_through_an_index_or_by_a_test() {
         agent.stop().is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_module_may_become_a_folder_with_an_index() {
+    let (code, user) = ("export function round() {}\n", "import { round } from './cart';\n");
+    for (from, to) in [("src/cart.js", "src/cart/index.js"), ("src/cart/index.js", "src/cart.js")] {
+        let script = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
+        let files =
+            [script, (from, code), ("src/tax.js", user), ("test/cart.test.js", ""), ("test/tax.test.js", "")];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.does(&format!("rm {from}"), || agent.remove(from));
+        agent.writes(to, code);
+        agent.runs("npx jest test/cart.test.js", &sample("jest-pass.txt").unwrap(), 0);
+        agent.stop().passes();
+    }
+}

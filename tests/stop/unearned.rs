@@ -937,3 +937,15 @@ fn node_may_change_how_it_asserts() {
         after(SCRIPT, &[("shop.test.ts", test)], &[("shop.test.ts", old, new)]).passes();
     }
 }
+
+#[test]
+fn the_entries_of_a_map_may_change_places_and_its_values_may_not() {
+    let test = "def test_subtracts():\n    assert rests([7, 9]) == {'a': 2, 'b': 4}\n";
+    for (old, new, outcome) in [
+        ("'a': 2, 'b': 4", "'b': 4, 'a': 2", "pass"),
+        ("'a': 2, 'b': 4", "'a': 4, 'b': 2", "block"),
+        ("7, 9", "9, 7", "block"),
+    ] {
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", old, new)]).is(outcome, &[]);
+    }
+}

@@ -13,8 +13,9 @@ const SERVING: &str = "dev serve server start preview runserver uvicorn gunicorn
 const ENDING: &str = "test tests pytest vitest jest build install ci sync -d --detach";
 /// With these, even tests and builds never end.
 const WATCHING: &str = "watch --watch --watchAll --follow nodemon ptw infinity";
-/// The first two words of a command that starts the project's own program, which may well be a server.
-const STARTING: &str = "go+run cargo+run dotnet+run flask+run streamlit+run make+run rails+s tail+-f tail+-F \
+/// The first two words of a command that starts the project's own program, which may well be a server if
+/// hardly any arguments follow.
+const STARTING: &str = "go+run cargo+run dotnet+run flask+run streamlit+run make+run rails+s \
     node+app node+index node+main python+app python+main python3+app python3+main";
 /// Commands that end whatever their arguments say.
 const BRIEF: &str =
@@ -43,6 +44,7 @@ fn is_endless(task: &Value) -> bool {
 fn never_ends(step: &str) -> bool {
     let words = step.split_whitespace().map(|word| word.trim_matches(['\'', '(', ')']));
     let words = words.skip_while(|word| word.contains('=') || listed("do then else exec nohup", word));
+    let words = words.take_while(|word| !word.contains('>'));
     let names: Vec<_> = words.map(|word| word.rsplit('/').next().unwrap_or(word)).collect();
     let has = |list| names.iter().any(|name| listed(list, stem(name)) || listed(list, name));
     match names[..] {
@@ -50,8 +52,10 @@ fn never_ends(step: &str) -> bool {
         _ if has(WATCHING) || names.iter().any(|name| name.ends_with(":watch")) => true,
         _ if has("tsc webpack rollup") && has("-w") => true,
         _ if has(ENDING) => false,
-        [program, first, ..] if listed(STARTING, &format!("{program}+{}", stem(first))) => true,
-        _ => has(SERVING) || has("logs") && has("-f"),
+        [program, first] | [program, first, _] if listed(STARTING, &format!("{program}+{}", stem(first))) => {
+            true
+        }
+        _ => has(SERVING) || has("logs tail") && has("-f -F"),
     }
 }
 

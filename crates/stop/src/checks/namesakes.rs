@@ -47,13 +47,17 @@ impl<'a> References<'a> {
                 .iter()
                 .any(|line| holds_name(line, folder) || holds_name(line, &folder.replace('-', "_")))
         };
-        self.relative.contains(&import_name(module)) || own_folder(module, namesake).is_some_and(names)
+        // One path leads both to `cart.ts` and to `cart/index.ts`.
+        import_name(module) != import_name(namesake)
+            && (self.relative.contains(&import_name(module))
+                || own_folder(module, namesake).is_some_and(names))
     }
 
     /// Where its text does not say which one it means, its own place does.
     fn mean_only(&self, module: &str, namesake: &str) -> bool {
         let lies_with = |one, other| own_folder(one, other).is_some_and(|folder| has_part(self.path, folder));
-        !self.single_out(namesake, module)
+        import_name(module) != import_name(namesake)
+            && !self.single_out(namesake, module)
             && (self.single_out(module, namesake)
                 || lies_with(module, namesake) && !lies_with(namesake, module))
     }

@@ -415,7 +415,8 @@ fn differs_in_value(old: &Statement, new: &Statement) -> bool {
         let mut swapped: Vec<_> = values(new).collect();
         swapped.reverse();
         let is_reordered = old.has("assertEqual assertEquals") && values(old).eq(swapped);
-        return !values(old).eq(values(new)) && !is_reordered || signs(old) != signs(new);
+        return !values(old).eq(values(new)) && !is_reordered && !only_moves_entries(old, new)
+            || signs(old) != signs(new);
     }
     let mut changed = old.tokens.iter().zip(&new.tokens).filter(|(old, new)| old != new);
     let is_constant = |token: &Token| {
@@ -425,6 +426,14 @@ fn differs_in_value(old: &Statement, new: &Statement) -> bool {
     };
     old.tokens.len() == new.tokens.len()
         && matches!((changed.next(), changed.next()), (Some((from, to)), None) if is_constant(from) && (is_constant(to) || to.is_literal()))
+}
+
+/// Whether the same keys and values stand in another order.
+fn only_moves_entries(old: &Statement, new: &Statement) -> bool {
+    let [old, new] = [old, new].map(|it| Vec::from_iter(it.tokens.split(|token| token.is(", ( ) [ ] { }"))));
+    let (from, to): (HashSet<&[Token]>, HashSet<_>) =
+        old.into_iter().zip(new).filter(|(old, new)| old != new).unzip();
+    from == to && from.iter().all(|entry| entry.iter().any(|token| token.is(": => =")))
 }
 
 /// Whether the new assertion is the old one with an amount added to one side, or with a tolerance.
