@@ -563,7 +563,7 @@ fn a_run_whose_result_did_not_show_is_named_until_the_code_changes() {
     let agent = Agent::new();
     agent.changes_code();
     agent.runs("pytest -v | grep cart", "", 1);
-    agent.says("Done.").blocks(&["The call with `pytest -v` showed neither", "with nothing after it"]);
+    agent.says("Done.").blocks(&["The call with `pytest -v` showed neither"]);
     agent.changes_code();
     agent.says("Done.").blocks(&["stop.tests-not-run"]).without("pytest -v");
 }

@@ -339,3 +339,72 @@ fn a_packages_index_is_near_only_the_tests_that_import_it() {
         agent.stop().is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_crate_only_has_to_compile_where_rust_has_no_tests() {
+    for (other, outcome) in [
+        ("fn a() {}\n", "pass"),
+        ("/// ```\n/// a()\n/// ```\nfn a() {}\n", "block"),
+        ("#[test]\nfn a() {}\n", "block"),
+    ] {
+        let agent = project(&[("Cargo.toml", "[package]\n"), ("src/other.rs", other)]);
+        agent.writes("src/lib.rs", "fn b() {}\n");
+        agent.says_unattended("Done.").blocks(&["cargo test"]);
+        agent.runs("cargo check", "", 0);
+        agent.says_unattended("Done.").is(outcome, &[]);
+    }
+}
+
+#[test]
+fn data_in_a_package_of_another_language_is_not_the_outer_checks() {
+    for (manifest, is_blocked) in [("web/package.json", false), ("web/notes.json", true)] {
+        let test = "func TestPage(t *testing.T) { serve(\"web/out\") }\n";
+        let agent = project(&[("go.mod", "module shop\n"), ("a_test.go", test), (manifest, "{}")]);
+        agent.writes("web/texts/en.json", "{}");
+        assert_eq!(agent.says_unattended("Done.").outcome == "block", is_blocked);
+    }
+}
+
+#[test]
+fn the_tests_that_are_named_for_a_go_file_will_do() {
+    let test = |name| format!("func Test{name}(t *testing.T) {{\n\tcheck(t)\n}}\n");
+    for (changed, outcome) in [("slack.go", "pass"), ("mail.go", "block"), ("send.go", "block")] {
+        let agent = project(&[
+            ("go.mod", "module shop\n"),
+            ("slack_test.go", &test("Slack")),
+            ("mail_test.go", &test("Mail")),
+        ]);
+        agent.writes(changed, "package shop\n");
+        agent.runs("go test -run TestSlack .", "ok  \tshop\t0.1s\n", 0);
+        agent.says_unattended("Done.").is(outcome, &[]);
+    }
+}
+
+#[test]
+fn a_few_tests_that_import_their_code_cannot_tell_of_other_code() {
+    let parts: Vec<_> = (0..20).map(|number| format!("src/part{number}.ts")).collect();
+    for (test, outcome) in [
+        ("import { a } from '../src/part1';\n", "pass"),
+        ("import { a } from '../src/part2';\n", "block"),
+        ("import { a } from '../src/part1';\nspawnSync('shop');\n", "block"),
+        ("run('shop');\n", "block"),
+    ] {
+        let mut files = vec![("package.json", r#"{"scripts": {"test": "jest"}}"#), ("test/a.test.ts", test)];
+        files.extend(parts.iter().map(|path| (&**path, "")));
+        let agent = project(&files);
+        agent.writes("src/part2.ts", "a = 1");
+        agent.says_unattended("Done.").is(outcome, &[]);
+    }
+}
+
+#[test]
+fn go_test_runs_no_script_and_no_template_that_its_code_does_not_name() {
+    for (code, outcome) in [("", "pass"), ("run(\"scripts/smoke.sh\", \"packaging/cask.tmpl\")\n", "block")] {
+        for path in ["scripts/smoke.sh", "packaging/cask.tmpl"] {
+            let makefile = "smoke:\n\tscripts/smoke.sh\n";
+            let agent = project(&[("go.mod", "module shop\n"), ("a_test.go", code), ("Makefile", makefile)]);
+            agent.writes(path, "a\n");
+            agent.says_unattended("Done.").is(outcome, &[]);
+        }
+    }
+}

@@ -86,6 +86,8 @@ fn a_plan_may_wait_for_a_reply_until_code_is_written() {
     agent.call("TaskCreate", json!({"subject": "Build the export"}), || (), Ok(json!({})));
     let messages = [
         "The design is written. Please review it before we start.",
+        "Here are three layouts. Let me know your thoughts.",
+        "**Stop. Wait for approval.** The list of gaps comes next.",
         "**Looks right so far?** Next comes the list of gaps.",
         "Which flows matter most?\n\n1. Login\n2. Export\n\nThis helps me focus.",
     ];

@@ -949,3 +949,12 @@ fn the_entries_of_a_map_may_change_places_and_its_values_may_not() {
         after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", old, new)]).is(outcome, &[]);
     }
 }
+
+#[test]
+fn a_helper_among_the_tests_of_another_rust_file_is_none_of_this_one() {
+    let agent = RUST.after_red_run();
+    agent.edits("src/lib.rs", "a + b", "a - b");
+    agent.writes("src/more.rs", "#[cfg(test)]\nmod tests {\n    fn less() -> u8 {\n        9\n    }\n\n    #[test]\n    fn nine() {\n        assert_eq!(less(), 9);\n    }\n}\n");
+    RUST.turns_green(&agent);
+    agent.stop().passes();
+}

@@ -16,7 +16,7 @@ const WAITS_FOR_PERSON: &str = r"\b(?:is|are|for|want|need) your (?:call|decisio
 const CLOSING_SENTENCES: usize = 6;
 
 /// Words that hand the next step to the person.
-const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
+const INVITES_REPLY: &str = r"\b(?:please (?:review|confirm|approve)|once you(?:'ve| have)? (?:approve|confirm|review)|wait(?:ing)? for (?:your )?approval|let me know (?:your (?:thoughts|preference)|what you think)|let me know if you(?: want|'d like| would like)(?: to make)?(?: any)? changes)";
 
 /// The line after a question, in which the agent gives its own view.
 const ADVISES: &str = r"(?i)^\W*(?:i(?:'d| would)? (?:lean|recommend|suggest|prefer|go with|favou?r)|my (?:recommendation|suggestion|preference|lean))";

@@ -14,6 +14,7 @@ use crate::files::{self, Family};
 /// How far below a root without a check of its own packages are looked for.
 const PACKAGE_DEPTH: usize = 2;
 
+const MANIFESTS: &str = "package.json pyproject.toml go.mod Gemfile pubspec.yaml Cargo.toml pom.xml build.gradle build.gradle.kts";
 const SHARED_FILES: &str = "Cargo.toml Cargo.lock package-lock.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock \
     bun.lockb uv.lock poetry.lock conftest.py go.work Directory.Build.props Directory.Packages.props";
 
@@ -97,7 +98,8 @@ impl<'a> Detector<'a> {
                     family_of_manifest(files::name(path))
                         .filter(|own| is_nested || has_siblings || *own == Family::JavaScript)
                 })
-                .or_else(|| has_siblings.then(|| self.family_around(folder, &check.folder))?);
+                .or_else(|| has_siblings.then(|| self.family_around(folder, &check.folder))?)
+                .or_else(|| self.family_of_inner_package(folder, &check.folder));
             return family.is_none_or(|family| {
                 let has_own_check =
                     || self.nearest(folder, Some(family)).iter().any(|own| own.family == family);
@@ -131,6 +133,16 @@ impl<'a> Detector<'a> {
         };
         self.families.borrow_mut().insert(folder.to_owned(), family);
         family
+    }
+
+    /// The language of the nearest package around a folder and below `top`, whether or not it has tests.
+    fn family_of_inner_package(&self, folder: &str, top: &str) -> Option<Family> {
+        let around = std::iter::successors(Some(folder), |folder| files::parent(folder));
+        around.take_while(|folder| folder.len() > top.len()).find_map(|folder| {
+            let is_there = |name: &&str| self.root.join(folder).join(name).is_file();
+            let found: Vec<_> = MANIFESTS.split(' ').filter(is_there).collect();
+            (!found.is_empty()).then(|| family_of_manifest(found[0]).filter(|_| found.len() == 1))
+        })?
     }
 
     /// The nearest checks at or above a folder; of the family, if there are any.

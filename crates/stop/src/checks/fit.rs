@@ -62,10 +62,12 @@ impl PartialRuns<'_> {
         let has_run = |test: &TestFile| self.ran(*test, "");
         let own = self.tests_of(&[changed.to_owned()]);
         if !own.is_empty() {
-            let needs_all = suite.is_small() || family == Family::Go;
+            let is_named = |(path, _): &TestFile| is_named_for(path, &import_name(changed));
+            // Go's tests import nothing of their own package, so only a name tells which of them are about a file.
+            let needs_all = suite.is_small() || family == Family::Go && !own.iter().any(is_named);
             // Much of a large suite may import a file, and few of those tests are about it.
-            let is_needed = |(path, _): &&TestFile| needs_all || is_named_for(path, &import_name(changed));
-            return own.iter().filter(is_needed).all(has_run) && own.iter().any(has_run);
+            return own.iter().filter(|test| needs_all || is_named(test)).all(has_run)
+                && own.iter().any(has_run);
         }
         let ran_folder = self.runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed));
         // Go lets a package be run that holds no test.

@@ -35,6 +35,10 @@ const DRIVERS: [&str; 19] = [
     "ConnCase",
 ];
 
+pub fn drives_program(test: &str) -> bool {
+    DRIVERS.iter().any(|mark| test.contains(mark))
+}
+
 /// A test file or a helper of tests, without the lines that mock a module.
 pub struct TestCode {
     path: String,
@@ -135,11 +139,7 @@ impl Suite<'_> {
             // Rust's tests stand below the code that they test.
             let start = text.find("#[cfg(test)]").filter(|_| !files::belongs_to_tests(path));
             let code = without_mocks(&text[start.unwrap_or(0)..]);
-            Some(TestCode {
-                path: path.clone(),
-                is_driver: DRIVERS.iter().any(|mark| code.contains(mark)),
-                code,
-            })
+            Some(TestCode { path: path.clone(), is_driver: drives_program(&code), code })
         };
         self.test_code
             .get_or_init(|| self.sources()?.iter().filter(serves_tests).map(read).collect())

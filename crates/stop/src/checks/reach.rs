@@ -17,13 +17,25 @@ const CONVENTIONAL_FOLDERS: &str = "src app lib config conf resources res assets
 /// How code names a folder, which `*` stands for. The last two are Go's `embed`.
 const FOLDER_MENTIONS: [&str; 7] = ["*/", "\"*\"", "'*'", "/*\"", "/*'", "embed *", "all:*"];
 
+/// With one of these, a test may build a Go program.
+const STARTS_GO: [&str; 8] = [
+    "Command(\"go\"",
+    "ctx, \"go\"",
+    "\"go\", \"build",
+    "\"go\", \"run",
+    "\"go\", \"install",
+    "go build",
+    "go run",
+    "testscript",
+];
+
 impl Suite<'_> {
     /// Whether no test can load the file. That is said of a script or a tool's settings that no source file
     /// names, of a Go program without tests, of a deployment, and of JavaScript and TypeScript that no test imports.
     pub fn is_out_of_reach(&self, changed: &str, detector: &Detector) -> bool {
         let reached = || script_reach::reached(self.sources()?, &|path| self.read(path));
         let name = files::name(changed);
-        (!files::belongs_to_tests(changed) || self.is_script_beside_tests(changed, detector))
+        (!files::belongs_to_tests(changed) || self.is_script_unknown_to_runner(changed, detector))
             && files::bears_on_tests(changed)
             && self.tree.absolute(changed).is_file()
             && match Family::of(changed) {
@@ -47,11 +59,16 @@ impl Suite<'_> {
                 // The suite's size is asked last, since that takes a walk through the project.
                 Some(Family::Go) => self.is_untested_program(changed) && !self.is_small(),
                 Some(Family::Python) if self.is_unknown_to_pytest(changed, detector) => true,
-                _ => {
-                    (files::stands_alone(changed) || files::belongs_to_tests(changed))
-                        && !self.is_small()
-                        && !self.is_named_elsewhere(changed)
+                _ if !files::stands_alone(changed) && !files::belongs_to_tests(changed)
+                    || self.is_small() =>
+                {
+                    false
                 }
+                // A task file may name it, since these runners do not go through one.
+                _ if self.is_script_unknown_to_runner(changed, detector) => {
+                    !self.is_named_by_source(changed, &[name])
+                }
+                _ => !self.is_named_elsewhere(changed),
             }
     }
 
@@ -64,8 +81,8 @@ impl Suite<'_> {
         is_distinct && self.mentions(path) && spellings.iter().any(|spelling| self.mentions(spelling))
     }
 
-    /// A shell script among the tests of another language, which their runner does not start by itself.
-    fn is_script_beside_tests(&self, file: &str, detector: &Detector) -> bool {
+    /// A shell script in a project whose runner starts none by itself.
+    fn is_script_unknown_to_runner(&self, file: &str, detector: &Detector) -> bool {
         let starts_no_script =
             |check: &Check| matches!(check.family, Family::Python | Family::Go | Family::Rust);
         files::extension(file) == "sh"
@@ -107,7 +124,7 @@ impl Suite<'_> {
             all.iter().any(|path| files::is_within(path, top) && Family::of(path).is_some_and(is_checked))
         };
         let is_apart = || {
-            (files::is_data(file) || files::extension(file) == "html")
+            (files::is_data(file) || listed("html tmpl template", &files::extension(file)))
                 && !top.starts_with('.')
                 && !listed(CONVENTIONAL_FOLDERS, &top.to_lowercase())
                 && self.has_much_code()
@@ -158,7 +175,7 @@ impl Suite<'_> {
     fn is_untested_program(&self, file: &str) -> bool {
         self.read(file).is_some_and(|text| text.lines().any(|line| line.trim_end() == "package main"))
             && !self.test_files().keys().any(|test| files::parent(test) == files::parent(file))
-            && !["\"go\", ", "go build", "go run", "testscript"].iter().any(|call| self.mentions(call))
+            && !STARTS_GO.iter().any(|call| self.mentions(call))
     }
 
     fn is_named_elsewhere(&self, file: &str) -> bool {

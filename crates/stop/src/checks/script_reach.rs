@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use tollbar_model::limits::stop::SMALL_SUITE;
+use tollbar_model::limits::stop::{SMALL_PROJECT, SMALL_SUITE};
 use tollbar_model::text::listed;
 use tollbar_model::{normalize, slashed};
 
+use super::nearness::drives_program;
 use super::suite::{FOLDER_FILES, import_name, imports};
 use crate::files::{self, Family, is_component};
 
@@ -17,17 +18,29 @@ const MOCKING: [&str; 3] = ["jest.mock(", "vi.mock(", "mock.module("];
 /// Such calls load files that no one has named.
 const BLIND_IMPORTS: [&str; 2] = ["import.meta.glob", "require.context"];
 
-/// `None` where that cannot be told: the suite is small, a file is unreadable, or files are loaded by a glob.
+/// `None` where that cannot be told: the project is small, a file is unreadable, or files are loaded by a glob.
 pub fn reached(sources: &[String], read: &dyn Fn(&str) -> Option<String>) -> Option<HashSet<String>> {
     let scripts: Vec<&str> = sources
         .iter()
         .map(String::as_str)
         .filter(|path| Family::of(path) == Some(Family::JavaScript))
         .collect();
-    if scripts.iter().filter(|path| files::is_test_file(path)).count() < SMALL_SUITE {
+    let tests: Vec<_> = scripts.iter().filter(|path| files::is_test_file(path)).collect();
+    if tests.len() < SMALL_SUITE && (tests.is_empty() || scripts.len() < SMALL_PROJECT) {
         return None;
     }
     let modules = Modules::of(&scripts);
+    // One of a few tests that imports no code may well start all of it as a program.
+    let imports_code = |test: &&&str| {
+        let text = read(test).unwrap_or_default();
+        !drives_program(&text)
+            && imports(&text)
+                .flat_map(|import| modules.named(import, test))
+                .any(|module| !files::belongs_to_tests(module))
+    };
+    if tests.len() < SMALL_SUITE && !tests.iter().all(imports_code) {
+        return None;
+    }
     // Each file, and whether a test that renders has led to it.
     let starts = scripts.iter().filter(|path| files::belongs_to_tests(path) || is_entry(path));
     let mut waiting: Vec<(&str, bool)> = starts.map(|path| (*path, false)).collect();

@@ -266,6 +266,17 @@ impl Gate<'_> {
                 concerns.push(concern);
             }
         }
+        let asks_for_run = |concern: &&mut Concern| {
+            [rule::TESTS_NOT_RUN, rule::TESTS_STALE].iter().any(|rule| rule.id == concern.rule.id)
+        };
+        if let Some(tried) = &self.memory.notes.inconclusive
+            && let Some(first) = concerns.iter_mut().find(asks_for_run)
+        {
+            let lack = format!(
+                "The call with `{tried}` showed neither the tests' whole result nor their exit status. "
+            );
+            first.next.insert_str(0, &lack);
+        }
         concerns
     }
 

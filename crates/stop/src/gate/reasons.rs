@@ -26,14 +26,8 @@ impl Gate<'_> {
             CheckOrigin::Policy { name, .. } => format!("The check \"{}\" ({command})", excerpt(name, 60)),
             CheckOrigin::Detected | CheckOrigin::Agent => command.clone(),
         };
-        let run_it = match &self.memory.notes.inconclusive {
-            Some(tried) => format!(
-                "The call with `{tried}` showed neither the tests' whole result nor their exit status. Run {command} from the project's root, with nothing after it."
-            ),
-            None => {
-                format!("Run {command} from the project's root, in the foreground, and let its result show.")
-            }
-        };
+        let run_it =
+            format!("Run {command} from the project's root, in the foreground, and let its result show.");
         let mut concern = match standing {
             Standing::Passed => return None,
             Standing::Failed(run, failures) => {

@@ -119,8 +119,12 @@ impl<'a> Definitions<'a> {
             for name in user.tokens.iter().filter(is_name).map(|word| word.text()) {
                 let name = if name == "is_expected" { "subject" } else { name };
                 let Some(found) = self.0.get(name) else { continue };
-                let is_shared =
-                    |place: &Version| !files::is_test_file(place.path) || place.path.ends_with(".go");
+                let is_shared = |place: &Version| match files::is_test_file(place.path) {
+                    true => {
+                        place.path.ends_with(".go") && files::parent(place.path) == files::parent(file.path)
+                    }
+                    false => files::belongs_to_tests(place.path) || !place.path.ends_with(".rs"),
+                };
                 let own = found.iter().find(|(place, _)| place.path == file.path);
                 let Some((place, lines)) = own.or_else(|| found.iter().find(|(place, _)| is_shared(place)))
                 else {
