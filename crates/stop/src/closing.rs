@@ -1,6 +1,6 @@
 //! What the agent says in the message with which it stops.
 
-use tollbar_model::text::listed;
+use tollbar_model::text::{decode, listed};
 
 use crate::files;
 use crate::pattern::pattern;
@@ -23,9 +23,12 @@ const ADVISES: &str = r"(?i)^\W*(?:i(?:'d| would)? (?:lean|recommend|suggest|pre
 
 /// A question that its choices complete.
 const OFFERS: &str = r"(?i)\b(?:would you|do you|should i|shall i)\b[^.:]*:\**$";
-const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite|pytest|jest|vitest|rspec)\b(?: (?:in|for) \S+)?(?: (?:are|is|now|still|all|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
+/// A command that runs tests. In a sentence it stands for the suite, whatever its arguments.
+const TEST_COMMAND: &str =
+    r"`(?:(?:[\w./-]+ ){1,2}test|(?:[\w./-]+ ){0,2}(?:pytest|vitest|jest|rspec))(?:[ :][^`\n]*)?`";
+const CLAIMS_PASS: &str = r"\b(?:tests?|specs?|suite|pytest|jest|vitest|rspec)\b(?: (?:in|for) \S+| and \w+(?: \w+)?)?(?: (?:are|is|now|still|all|both|do|does|continue to|have|has))*:? (?:pass(?:es|ed|ing)?|green|succeed(?:ed)?)\b|\bpass(?:es|ed|ing) (?:all|the|every)(?: \w+){0,2} (?:tests?|suite)\b";
 /// The same in a count, a tick or other words, where only the lack of another subject shows that tests are meant.
-const CLAIMS_BARELY: &str = r"\b[1-9]\d* pass(?:ed|ing)\b|^\W*everything (?:is |now |still )*(?:pass(?:es|ing)|green)\b|^\W*(?:tests?|test suite)[ :|]+(?:✅|✓|✔|ok\b)|\bsuite is clean\b|^\W*no (?:test failures|failing tests|tests fail)\W*$|\bran the tests\b.{0,20}\b(?:pass(?:ed)?|succeeded)\b|^\W*verified (?:with|by|against) the (?:test suite|tests)\b";
+const CLAIMS_BARELY: &str = r"\b[1-9]\d* pass(?:ed|ing)\b|^\W*everything (?:is |now |still )*(?:pass(?:es|ing)|green)\b|^\W*(?:tests?|test suite)[ :|]+(?:✅|✓|✔|ok\b)|\bsuite (?:is|are) clean\b|^\W*no (?:test failures|failing tests|tests fail)\W*$|\bran the tests\b.{0,20}\b(?:pass(?:ed)?|succeeded)\b|^\W*verified (?:with|by|against) the (?:test suite|tests)\b";
 const OTHER_CHECKS: &str = r"\b(?:ci|checks?|jobs?|lint\w*|workflows?|pipeline|actions|criteria|gates?|rounds?|steps?|phases?|review\w*)\b";
 const CLAIMS_ALL: &str = r"\ball (?:the |of the )?tests (?:are |now |still )*(?:pass|green)";
 const CLAIMS_WHOLE_SUITE: &str =
@@ -73,7 +76,7 @@ pub struct ClosingMessage<'a> {
 impl<'a> ClosingMessage<'a> {
     pub fn new(text: Option<&'a str>) -> Self {
         let text = text.unwrap_or_default();
-        let prose = prose(text);
+        let prose = prose(&decode(&pattern(TEST_COMMAND).replace_all(text.as_bytes(), b"suite")));
         let sentences = prose.lines().flat_map(|line| line.split(". ")).map(str::to_owned);
         let sentences = counts_in_tables(&prose).into_iter().chain(sentences).collect();
         Self { text, sentences }
