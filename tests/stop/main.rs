@@ -21,3 +21,4 @@ mod status;
 mod subsets;
 mod unearned;
 mod wishes;
+mod workspaces;

@@ -335,6 +335,8 @@ fn a_class_may_be_chosen_by_its_whole_name() {
         &[
             ("gradle test --tests org.shop.CartTest", passed, "pass"),
             ("gradle test --tests 'org.shop.*'", passed, "pass"),
+            ("gradle test --tests 'org.shop.*Test'", passed, "pass"),
+            ("gradle test --tests 'org.till.*Test'", passed, "block"),
             ("gradle test --tests org.till.TillTest", passed, "block"),
         ],
     );
@@ -576,4 +578,18 @@ fn a_module_may_become_a_folder_with_an_index() {
         agent.runs("npx jest test/cart.test.js", &sample("jest-pass.txt").unwrap(), 0);
         agent.stop().passes();
     }
+}
+
+#[test]
+fn the_tests_of_a_module_may_lie_in_a_folder_of_its_name() {
+    let agent =
+        Agent::with(&[("tests/billing/test_invoice.py", TESTS), ("tests/billing/test_tax.py", TESTS)]);
+    let runs =
+        [("pytest tests/billing", PASSED, "pass"), ("pytest tests/billing/test_tax.py", PASSED, "block")];
+    check(&agent, "src/billing/rounding.py", &runs);
+    let test = "#[test]\nfn adds() {\n    add();\n}\n";
+    let files = [("Cargo.toml", "[package]\n"), ("src/user/tests.rs", test), ("src/cart/tests.rs", test)];
+    let passed = sample("cargo-pass.txt").unwrap();
+    let runs = [("cargo test user::", &*passed, "pass"), ("cargo test cart::", &passed, "block")];
+    check(&Agent::start(project_of(&files), Reports::AllEvents), "src/user/mod.rs", &runs);
 }

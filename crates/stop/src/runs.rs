@@ -98,6 +98,20 @@ impl Run {
         }
     }
 
+    /// The check that is this same command.
+    pub fn as_check(&self) -> Option<Check> {
+        let selection = self.selections().first().filter(|_| !self.is_in_hook())?;
+        let (command, folder, family) = (self.command.clone(), selection.home.clone(), selection.family);
+        Some(Check {
+            command,
+            folder,
+            family,
+            package: None,
+            stands_alone: false,
+            origin: CheckOrigin::Agent,
+        })
+    }
+
     /// How much of the check it ran. `None` if it is about something else.
     pub fn extent(&self, check: &Check) -> Option<Extent> {
         let mut reaching = self.selections().iter().filter(|selection| selection.reaches(check)).peekable();
@@ -246,17 +260,8 @@ impl Runs {
         let ran_tests =
             self.recent.iter().filter(|run| matches!(run.result, RunResult::Passed | RunResult::Failed(_)));
         let checks = ran_tests.filter_map(|run| {
-            let selection = run.selections().first().filter(|_| !run.is_in_hook())?;
-            let (command, folder, family) = (run.command.clone(), selection.home.clone(), selection.family);
-            let check = Check {
-                command,
-                folder,
-                family,
-                package: None,
-                stands_alone: false,
-                origin: CheckOrigin::Agent,
-            };
-            Some((selection.filter == Filter::None && selection.names_only_folders(), check))
+            let selection = run.selections().first()?;
+            Some((selection.filter == Filter::None && selection.names_only_folders(), run.as_check()?))
         });
         checks.max_by_key(|(is_whole, _)| *is_whole).map(|(_, check)| check)
     }

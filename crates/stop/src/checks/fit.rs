@@ -71,7 +71,10 @@ impl PartialRuns<'_> {
         }
         let ran_folder = self.runs.iter().any(|run| run.names_only_folders() && run.holds_file(changed));
         // Go lets a package be run that holds no test.
-        if stand_in == StandIn::OwnTest || ran_folder && family != Family::Go || ran_all_that_matter() {
+        if stand_in == StandIn::OwnTest
+            || family != Family::Go && (ran_folder || self.ran_mirror_of(changed))
+            || ran_all_that_matter()
+        {
             return true;
         }
         match self.tests_of(&suite.users_of(changed)) {
@@ -79,6 +82,16 @@ impl PartialRuns<'_> {
             tests if suite.is_small() => tests.iter().all(has_run),
             tests => tests.iter().any(has_run),
         }
+    }
+
+    /// Whether all tests ran in the folder that is named as the file's is, as `spec/shop/cart` is for `lib/shop/cart`.
+    fn ran_mirror_of(&self, source: &str) -> bool {
+        let folder = |path| files::parent(path).map(files::name).filter(|name| !name.is_empty());
+        let mut mirror = self
+            .tests()
+            .filter(|(test, _)| folder(test).is_some() && folder(test) == folder(source))
+            .peekable();
+        mirror.peek().is_some() && mirror.all(|test| self.ran(test, ""))
     }
 
     /// Whether a test that did not run holds both the module's name and one of these, as in `patch("shop.cart.total")`.
@@ -102,13 +115,17 @@ impl PartialRuns<'_> {
     fn tests_of(&self, sources: &[String]) -> Vec<TestFile<'_>> {
         let is_imported = |source: &&String| match Family::of(source) {
             Some(Family::Go) => false,
-            Some(Family::Rust) => !self.suite.test_files().contains_key(*source),
+            Some(Family::Rust) => [(*source).clone(), tests_below(source)]
+                .iter()
+                .all(|own| !self.suite.test_files().contains_key(own)),
             _ => true,
         };
         let modules: Vec<_> =
             sources.iter().filter(is_imported).map(|source| (source, import_name(source))).collect();
         let is_beside = |test: &str, source: &String| {
-            test == source || source.ends_with(".go") && files::parent(test) == files::parent(source)
+            test == source
+                || source.ends_with(".rs") && test == tests_below(source)
+                || source.ends_with(".go") && files::parent(test) == files::parent(source)
         };
         let belongs = |(path, text): &TestFile| {
             let imported = LazyCell::new(|| Vec::from_iter(text.iter().flat_map(|text| imports(text))));
@@ -165,6 +182,11 @@ impl PartialRuns<'_> {
         // If only a helper has changed, any test of the file shows that it still loads.
         if touched.peek().is_some() { touched.all(ran) } else { now.iter().any(ran) }
     }
+}
+
+/// Where a module of Rust may keep its tests.
+fn tests_below(module: &str) -> String {
+    format!("{}/tests.rs", import_name(module))
 }
 
 /// Whether all that has changed is that a file declares or passes on further modules.

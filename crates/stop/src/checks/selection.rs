@@ -157,11 +157,19 @@ impl Selection {
     /// Whether it ran any of the check's tests.
     pub fn reaches(&self, check: &Check) -> bool {
         let names_it = |package: &String| {
-            // pnpm takes `api` for `@shop/api`.
-            let (given, name) =
-                (package.trim_end_matches("..."), check.package.as_deref().unwrap_or_default());
+            // pnpm takes `api` for `@shop/api`, and dots for what depends on a package or the other way round.
+            let given = package.trim_start_matches("...").trim_end_matches("...").trim_matches(['{', '}']);
+            let (name, folder) =
+                (check.package.as_deref().unwrap_or_default(), given.trim_matches(['.', '/']));
+            let is_glob_for = |glob: &str, text: &str| {
+                let parts = glob.split_once('*').map(|(start, end)| (start, end.trim_start_matches('*')));
+                !text.is_empty()
+                    && parts.is_some_and(|(start, end)| text.starts_with(start) && text.ends_with(end))
+            };
             !name.is_empty() && (given == name || name.starts_with('@') && given == files::name(name))
-                || !check.folder.is_empty() && package.trim_matches(['.', '/']).ends_with(&check.folder)
+                || !check.folder.is_empty() && folder.ends_with(&check.folder)
+                || is_glob_for(given, name)
+                || is_glob_for(folder, &check.folder)
         };
         let is_below_home = !is_within(&self.home, &check.folder);
         let is_entered =
@@ -212,8 +220,15 @@ impl Selection {
             Filter::Names(names) => {
                 let module = file.rsplit_once('.').map_or(file, |(module, _)| module).replace('/', "::");
                 let dotted = module.replace("::", ".");
-                let full = format!("{module}::tests::{test} {module}::{test} {dotted}.{test}");
-                names.iter().any(|name| full.contains(&name.replace('#', ".")))
+                let forms = [
+                    format!("{module}::tests::{test}"),
+                    format!("{module}::{test}"),
+                    format!("{dotted}.{test}"),
+                ];
+                let is_in = |form: &str, name: &str| {
+                    name.split('*').try_fold(form, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+                };
+                names.iter().any(|name| forms.iter().any(|form| is_in(form, &name.replace('#', "."))))
             }
             Filter::Quick | Filter::Marked(_) | Filter::Unmarked(_) | Filter::Other => false,
         };

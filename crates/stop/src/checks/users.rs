@@ -8,12 +8,15 @@ use super::Suite;
 use super::namesakes::{References, used_name};
 use super::suite::{imports, names};
 use crate::files::{self, Family};
-use crate::outline::{Part, lines, parts};
+use crate::outline::{Part, lines, manifest, parts};
 use crate::pattern::pattern;
 use crate::runs::holds_name;
 
 /// A statement with which a module hands on all the names of another.
 const HANDS_ON_ALL: &str = r"^(?:export \* from .*|from \S+ import \*|pub use .*::\*)";
+
+/// One with which it hands on the listed names.
+const HANDS_ON: &str = r"^export \{([^}]*)\} from|^pub use ([^;*]*);";
 
 impl Suite<'_> {
     /// Other code that still takes from a module a name that it has lost or that is gone with it, and that name.
@@ -27,7 +30,7 @@ impl Suite<'_> {
                 && !self.means_namesake((path, &text), changed)
                 && !lost.iter().any(|name| self.is_handed_on_from_elsewhere(path, name))
         };
-        let indexes = self.related(changed).filter(hands_them_on).map(String::as_str);
+        let indexes = self.related(changed, &used_name(changed)).filter(hands_them_on).map(String::as_str);
         std::iter::once(changed).chain(indexes).find_map(|module| self.takes_from(module, &lost))
     }
 
@@ -43,14 +46,18 @@ impl Suite<'_> {
 
     /// The first file that takes one of the names from the module, and that name.
     fn takes_from(&self, module: &str, wanted: &[String]) -> Option<(String, String)> {
-        let (family, name) = (Family::of(module), used_name(module));
+        let (family, name) =
+            (Family::of(module), self.package_name(module).unwrap_or_else(|| used_name(module)));
         let shares_name =
             |path: &&String| family != Some(Family::Go) || files::parent(path) == files::parent(module);
-        let namesakes = self.namesakes(module).filter(shares_name);
+        let namesakes = self.namesakes(module).filter(shares_name).filter(|_| name == used_name(module));
         let namesakes: Vec<_> =
             namesakes.map(|path| (path, declared(path, &self.read(path).unwrap_or_default()))).collect();
         let taken = |path: &String| {
             let Some(text) = self.read(path) else { return Some((path.clone(), wanted[0].clone())) };
+            if name == used_name(module) && self.means_namesake((path, &text), module) {
+                return None;
+            }
             let uses = |wanted: &&String| match family {
                 Some(Family::Go) => holds_name(&text, &format!("{name}.{wanted}")),
                 Some(Family::Rust) if holds_name(&text, &format!("{name}::{wanted}")) => true,
@@ -68,7 +75,21 @@ impl Suite<'_> {
             };
             Some((path.clone(), wanted.iter().filter(uses).find(|wanted| !may_be_anothers(wanted))?.clone()))
         };
-        self.related(module).find_map(taken)
+        self.related(module, &name).find_map(taken)
+    }
+
+    /// What other packages call the file, if it is the entry of its own.
+    fn package_name(&self, path: &str) -> Option<String> {
+        let entries = [
+            ("src/lib.rs", "Cargo.toml"),
+            ("src/index.ts", "package.json"),
+            ("src/index.js", "package.json"),
+        ];
+        let manifest = entries
+            .iter()
+            .find_map(|(entry, manifest)| self.read(&(path.strip_suffix(entry)?.to_owned() + manifest)))?;
+        let name = files::name(manifest::package_name(&manifest)?);
+        Some(if path.ends_with(".rs") { name.replace('-', "_") } else { name.to_owned() })
     }
 
     /// The other code that imports the file.
@@ -80,14 +101,13 @@ impl Suite<'_> {
                 || changed.ends_with(".rs") && text.contains(&format!("{name}::"));
             is_named && !self.means_namesake((path, &text), changed)
         };
-        self.related(changed).filter(uses_it).take(USERS).cloned().collect()
+        self.related(changed, &name).filter(uses_it).take(USERS).cloned().collect()
     }
 
-    /// The other code in the file's language whose path or imports hold its name.
-    fn related<'s>(&'s self, changed: &'s str) -> impl Iterator<Item = &'s String> {
+    /// The other code in the file's language whose path or imports hold this name for it.
+    fn related<'s>(&'s self, changed: &'s str, name: &str) -> impl Iterator<Item = &'s String> + use<'s> {
         let index = self.importers.get_or_init(|| self.index_importers());
-        let related =
-            words(&used_name(changed)).next().and_then(|word| index.get(word)).into_iter().flatten();
+        let related = words(name).next().and_then(|word| index.get(word)).into_iter().flatten();
         related.filter(move |path| Family::of(path) == Family::of(changed) && *path != changed)
     }
 
@@ -112,6 +132,19 @@ impl Suite<'_> {
 /// The names that a file declared, and no longer holds or exports.
 pub(super) fn lost_names(path: &str, before: &str, now: &str) -> Vec<String> {
     let (mut lost, new) = (declared(path, before), lines(path, now));
+    // A module that hands on all of another's names may still have those that it used to list.
+    if !pattern(HANDS_ON_ALL).is_match(now.as_bytes()) {
+        let statement = pattern(HANDS_ON);
+        let lists =
+            statement.captures_iter(before.as_bytes()).filter_map(|found| found.iter().flatten().last());
+        let entries = lists.flat_map(|list| before[list.range()].split(','));
+        lost.extend(
+            entries
+                .filter_map(|entry| words(entry).next_back())
+                .filter(|name| *name != "self")
+                .map(str::to_owned),
+        );
+    }
     let is_hidden = |name: &str| is_exported(before, name) && !is_exported(now, name);
     lost.retain(|name| {
         !new.iter().any(|line| holds_name(line.code, name))

@@ -206,14 +206,19 @@ impl Gate<'_> {
                 checks.extend(work.detector.for_project(&[]).into_iter().take(1));
             }
         }
+        // They come first, so that a run which failed for several checks is put down to them.
+        if !unsettled.is_empty() && self.request.policy.stop.checks.is_empty() {
+            checks.splice(..0, work.red_checks_beside(&checks));
+        }
         for check in &checks {
             let of_check = |paths: &[String]| -> Vec<String> {
                 paths.iter().filter(|path| work.detector.concerns(path, check)).cloned().collect()
             };
             let (all, new) = (of_check(&code), of_check(&unsettled));
             // An outer package's check does not come due again through a change in an inner one.
-            let is_settled =
-                (new.is_empty() || !due.contains(check)) && !all.is_empty() && !self.is_about_whole_project();
+            let is_settled = (new.is_empty() || !due.contains(check) && check.origin != CheckOrigin::Agent)
+                && !all.is_empty()
+                && !self.is_about_whole_project();
             let changed = if is_settled { &all } else { &new };
             let overstates = claim == Claim::WholeSuite && !work.has_ever_passed_whole(check);
             let subset = match self.request.policy.stop.subset {

@@ -25,6 +25,19 @@ pub struct FailedTest<'a> {
     pub is_settled: bool,
 }
 
+impl FailedTest<'_> {
+    pub fn is_named_by(&self, failure: &str) -> bool {
+        names_test(failure, &self.path, &self.name)
+    }
+}
+
+fn names_test(failure: &str, path: &str, name: &str) -> bool {
+    // Most runners put the file into the name, which tells tests of one name apart.
+    let file = failure.split([':', ' ']).next().filter(|file| files::is_test_file(file));
+    file.is_none_or(|file| path.ends_with(file.trim_start_matches("./")))
+        && (holds_name(failure, name) || holds_name(failure, &format!("test_{}", name.replace(' ', "_"))))
+}
+
 impl<'a> SessionWork<'a> {
     /// The tests that have failed, as far as the project's files declare them or did before the session.
     pub fn failed_tests(&self) -> &[FailedTest<'a>] {
@@ -54,14 +67,9 @@ impl<'a> SessionWork<'a> {
     }
 
     fn failed_test(&self, path: &str, name: String) -> Option<FailedTest<'a>> {
-        let names_it = |failure: &str| {
-            // Most runners put the file into the name, which tells tests of one name apart.
-            let file = failure.split([':', ' ']).next().filter(|file| files::is_test_file(file));
-            file.is_none_or(|file| path.ends_with(file.trim_start_matches("./")))
-                && (holds_name(failure, &name)
-                    || holds_name(failure, &format!("test_{}", name.replace(' ', "_"))))
+        let named = |run: &'a Run| {
+            run.failures()?.named.iter().find(|failure| names_test(&failure.name, path, &name))
         };
-        let named = |run: &'a Run| run.failures()?.named.iter().find(|failure| names_it(&failure.name));
         // Where the names were cut from the output, any test of the run may have been the one.
         let may_be_it = |run: &'a Run| {
             let is_nameless = |failures: &crate::results::Failures| {

@@ -2,6 +2,7 @@
 //! `ending` decides what becomes of the agent.
 
 mod checks;
+mod dependents;
 mod elsewhere;
 mod ending;
 mod failed;

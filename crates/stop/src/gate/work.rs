@@ -119,6 +119,12 @@ impl<'a> SessionWork<'a> {
                     ["turbo.json", "nx.json"].iter().any(|graph| self.tree.absolute(graph).is_file());
                 manifest::tested_part(name, &text, builds_first, |version| self.suite.mentions(version))
             }
+            name if manifest::is_lock_file(name) => {
+                let manifests = self.own_code.keys().filter(|path| manifest::is_manifest(files::name(path)));
+                let texts: Vec<_> = manifests.filter_map(|path| self.text_now(path)).collect();
+                let own: Vec<_> = texts.iter().filter_map(|text| manifest::package_name(text)).collect();
+                Some(manifest::without_versions_of(&own, &text))
+            }
             _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),
             _ => bare_code(path, &text),
         }

@@ -3,6 +3,8 @@
 use serde_json::Value;
 use tollbar_model::text::listed;
 
+use crate::pattern::pattern;
+
 /// Where npm, Python's tools and Cargo describe a package.
 const DESCRIPTIONS: [&str; 5] = ["", "/project", "/tool/poetry", "/package", "/workspace/package"];
 const FOR_REGISTRIES: &str = "description keywords categories classifiers author authors contributors maintainers \
@@ -15,6 +17,26 @@ const TESTING_WORDS: [&str; 4] = ["test", "spec", "install", "prepare"];
 
 pub fn is_manifest(name: &str) -> bool {
     listed("package.json pyproject.toml Cargo.toml mise.toml .mise.toml", name)
+}
+
+pub fn is_lock_file(name: &str) -> bool {
+    listed("Cargo.lock package-lock.json uv.lock", name)
+}
+
+/// The first name in a manifest, or in a line of a lock file.
+pub fn package_name(text: &str) -> Option<&str> {
+    let found = pattern(r#"(?:^name *=|"name" *:) *["']([^"']+)"#).captures(text.as_bytes())?.get(1)?;
+    text.get(found.range())
+}
+
+/// A lock file without the versions of these packages, each of which follows its name.
+pub fn without_versions_of(packages: &[&str], lock: &str) -> String {
+    let is_their_version = |(above, line): &(&str, &str)| {
+        line.trim_start_matches([' ', '"']).starts_with("version")
+            && package_name(above).is_some_and(|name| packages.contains(&name))
+    };
+    let pairs = std::iter::once("").chain(lock.lines()).zip(lock.lines());
+    pairs.filter(|pair| !is_their_version(pair)).map(|(_, line)| line).collect()
 }
 
 /// The manifest without what only a registry or another tool reads, and without the scripts that only a

@@ -2,11 +2,13 @@
 
 mod declared;
 mod items;
+mod layout;
 pub mod manifest;
 mod parts;
 mod tokens;
 
 pub use declared::{Test, TestState, is_focus, tests};
 pub use items::{Item, items, names_reading_list};
+pub use layout::bare_code;
 pub use parts::{Part, declared_name, parts};
-pub use tokens::{Line, Number, Token, bare_code, lines};
+pub use tokens::{Line, Number, Token, lines};

@@ -70,7 +70,7 @@ impl<'a> Token<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Syntax {
+pub(super) enum Syntax {
     Slashes,
     Rust,
     Hash,
@@ -101,12 +101,10 @@ const DIRECTIVES: &[&str] = &[
 ];
 /// In an example of Go's, one of these begins the comments that say what it must print.
 const OUTPUT_MARKS: [&str; 2] = ["// Output:", "// Unordered output:"];
-/// With this, Go compiles a file's comments as C.
-const CGO: &str = "import \"C\"";
 const LONG_MARKS: &str = "=== !== == != <= >= => -> := :: // && || =~ ?? **";
 
 impl Syntax {
-    fn of(path: &str) -> Option<Self> {
+    pub(super) fn of(path: &str) -> Option<Self> {
         match (Family::of(path), &*files::extension(path)) {
             (Some(Family::Rust), _) => Some(Self::Rust),
             (Some(Family::Python), _) => Some(Self::Python),
@@ -117,71 +115,6 @@ impl Syntax {
             (Some(_), _) => Some(Self::Slashes),
         }
     }
-}
-
-/// What is left of a file without its comments and its layout. `None` where comments cannot be told
-/// from code with certainty.
-pub fn bare_code(path: &str, source: &str) -> Option<String> {
-    let syntax = Syntax::of(path)?;
-    // In a here-document or a block of YAML, a line that starts with `#` is data.
-    let opens_block =
-        |line: &str| line.contains("<<") || line.trim_end_matches(['-', ' ']).ends_with(['|', '>']);
-    if syntax == Syntax::Hash && source.lines().any(|line| opens_block(line) && !line.contains(" do |"))
-        || source.contains(CGO)
-    {
-        return None;
-    }
-    let lines = lines(path, source);
-    let code = match Family::of(path) {
-        Some(
-            Family::Rust | Family::Go | Family::Python | Family::JavaScript | Family::Jvm | Family::Dotnet,
-        ) => without_layout(syntax, &lines, Family::of(path)),
-        _ => lines.iter().map(|line| format!("{} {}\n", line.indent, line.code)).collect(),
-    };
-    Some(code.replace("\r\n", "\n"))
-}
-
-/// The same text before and after a formatter has spaced and wrapped the code, and chosen its quotes.
-fn without_layout(syntax: Syntax, lines: &[Line], family: Option<Family>) -> String {
-    let has_free_quotes = matches!(family, Some(Family::Python | Family::JavaScript));
-    // Go ends a statement at each line break after a name, a value or a closing bracket.
-    let ends_in_go = |code: &str| {
-        family == Some(Family::Go)
-            && code.trim_end().ends_with(|last: char| last.is_alphanumeric() || "_)]}\"'`".contains(last))
-    };
-    let (mut code, mut depth) = (String::new(), 0_usize);
-    for line in lines {
-        if line.code.starts_with([')', ']', '}']) && code.ends_with(", ") {
-            code.truncate(code.len() - ", ".len());
-        } else if syntax == Syntax::Python && depth == 0 {
-            code += &format!("\n{} ", line.indent);
-        } else if code.ends_with("return ") {
-            code.push('\n');
-        } else if ends_in_go(&code) && !line.code.starts_with('}') {
-            code += "; ";
-        }
-        let mut rest = line.code;
-        while let Some(first) = rest.chars().next() {
-            let (length, token) = token(syntax, rest, first);
-            depth = (depth + usize::from(token.is("( [ {"))).saturating_sub(usize::from(token.is(") ] }")));
-            // A slash may start a regular expression, in which spaces count.
-            let is_verbatim = syntax == Syntax::Slashes && token.is("/ //");
-            let (spelled, later) = rest.split_at(if is_verbatim { rest.len() } else { length });
-            match token {
-                Token::Text(text)
-                    if has_free_quotes
-                        && first == '\''
-                        && length == text.len() + 2
-                        && !text.contains('"') =>
-                {
-                    code.extend(["\"", text, "\" "]);
-                }
-                _ => code.extend([spelled, " "]),
-            }
-            rest = later.trim_start();
-        }
-    }
-    code
 }
 
 pub fn lines<'a>(path: &str, source: &'a str) -> Vec<Line<'a>> {
@@ -261,7 +194,7 @@ fn comment(syntax: Syntax, before: &str, rest: &str, may_be_docstring: bool) -> 
 }
 
 /// The token that `rest` starts with, and its length.
-fn token(syntax: Syntax, rest: &str, first: char) -> (usize, Token<'_>) {
+pub(super) fn token(syntax: Syntax, rest: &str, first: char) -> (usize, Token<'_>) {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     if let Some(string) = string(syntax, rest) {
         string
