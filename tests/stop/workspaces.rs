@@ -16,10 +16,14 @@ fn crates() -> Agent {
 fn packages() -> Agent {
     let manifest = |name| format!(r#"{{"name": "@shop/{name}", "scripts": {{"test": "vitest run"}}}}"#);
     let files = [
-        ("package.json", "{}"),
+        ("package.json", r#"{"scripts": {"test": "pnpm -r test"}}"#),
+        ("packages/web/src/label.test.ts", ""),
         ("pnpm-workspace.yaml", "packages: ['packages/*']\n"),
         ("packages/core/package.json", &manifest("core")),
-        ("packages/core/src/index.ts", "export { slug, trim as cut } from './utils';\n"),
+        (
+            "packages/core/src/index.ts",
+            "export * from './rate';\nexport { slug, trim as cut } from './utils';\n",
+        ),
         ("packages/core/src/utils.ts", "export function slug() {}\nexport function trim() {}\n"),
         ("packages/web/package.json", &manifest("web")),
         ("packages/web/src/utils.ts", "export function pad() {}\n"),
@@ -113,4 +117,15 @@ fn a_lock_file_may_follow_the_projects_own_version() {
         agent.edits("Cargo.lock", &entry(name), &entry(name).replace("1.0.0", "1.1.0"));
         agent.stop().is(outcome, &[]);
     }
+}
+
+#[test]
+fn a_test_file_that_fails_to_load_places_the_failure() {
+    let agent = packages();
+    agent.writes("packages/core/src/rate.ts", "rate = 1");
+    let red = " FAIL  src/label.test.ts [ src/label.test.ts ]\nError: no rate\n Test Files  1 failed (1)\n      Tests  no tests\n";
+    agent.runs("pnpm test", red, 1);
+    agent.writes("packages/core/src/rate.ts", "rate = 2");
+    agent.runs("cd packages/core && pnpm test", &sample("vitest-pass.txt").unwrap(), 0);
+    agent.says("Done.").blocks(&["cd packages/web && pnpm test"]);
 }

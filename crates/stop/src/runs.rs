@@ -100,7 +100,8 @@ impl Run {
 
     /// The check that is this same command.
     pub fn as_check(&self) -> Option<Check> {
-        let selection = self.selections().first().filter(|_| !self.is_in_hook())?;
+        let selection =
+            self.selections().iter().min_by_key(|it| it.home.len()).filter(|_| !self.is_in_hook())?;
         let (command, folder, family) = (self.command.clone(), selection.home.clone(), selection.family);
         Some(Check {
             command,

@@ -132,8 +132,8 @@ impl Suite<'_> {
 /// The names that a file declared, and no longer holds or exports.
 pub(super) fn lost_names(path: &str, before: &str, now: &str) -> Vec<String> {
     let (mut lost, new) = (declared(path, before), lines(path, now));
-    // A module that hands on all of another's names may still have those that it used to list.
-    if !pattern(HANDS_ON_ALL).is_match(now.as_bytes()) {
+    // A module that now hands on all of another's names may still have those that it used to list.
+    if pattern(HANDS_ON_ALL).find_iter(now.as_bytes()).all(|found| before.contains(&now[found.range()])) {
         let statement = pattern(HANDS_ON);
         let lists =
             statement.captures_iter(before.as_bytes()).filter_map(|found| found.iter().flatten().last());

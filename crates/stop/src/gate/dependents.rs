@@ -38,7 +38,10 @@ impl SessionWork<'_> {
     fn places_of(&self, run: &Run, failures: &Failures) -> Vec<Vec<Check>> {
         let named = failures.named.iter().map(|failure| {
             let tests = self.failed_tests().iter().filter(|test| test.is_named_by(&failure.name));
-            tests.map(|test| test.path.clone()).collect::<Vec<_>>()
+            // A file that fails to load is named in place of its tests.
+            let file = format!("/{}", failure.name.split([':', ' ']).next().unwrap_or_default());
+            let files = self.suite.test_files().keys().filter(|path| path.ends_with(&file));
+            tests.map(|test| &test.path).chain(files).cloned().collect::<Vec<_>>()
         });
         let homes = || run.selections().iter().map(|selection| &selection.home);
         let in_message = failures
