@@ -235,6 +235,19 @@ fn untested_work_on_a_branch_that_the_session_has_left_blocks_once() {
         agent.edits("src/app.py", "def", "# Sums.\ndef");
     };
     leaves_after(&tested_and_commented).stop().passes();
+    let passes_remotely = |agent: &Agent| {
+        agent.changes_code();
+        git(agent, "commit -qam Pushed");
+        agent.runs("git push", "", 0);
+        agent.runs("gh pr checks", "tests\tpass\t9s\thttps://example.com/1\t\n", 0);
+        agent.writes("NOTES.md", "Pushed.\n");
+    };
+    leaves_after(&passes_remotely).stop().passes();
+    let goes_on = |agent: &Agent| {
+        passes_remotely(agent);
+        agent.changes_code();
+    };
+    leaves_after(&goes_on).stop().blocks(&["branch rounding"]);
     let raised_before = |agent: &Agent| {
         agent.changes_code();
         agent.stop().blocks(&["src/app.py"]);

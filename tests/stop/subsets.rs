@@ -404,6 +404,9 @@ fn the_marks_that_the_settings_leave_out_may_be_typed_again() {
         ("pytest -m 'not db and not net'", output, "pass"),
     ];
     check(&agent, "src/app.py", &runs);
+    agent.write("tests/test_app.py", format!("@needs_db\n{TESTS}"));
+    check(&agent, "src/app.py", &[("pytest -m 'not db'", output, "block")]);
+    agent.write("tests/test_app.py", TESTS);
     agent.write("tests/conftest.py", "def pytest_itemcollected(item):\n    item.add_marker('db')\n");
     check(&agent, "src/app.py", &[("pytest -m 'not db'", output, "block")]);
 }
@@ -592,4 +595,17 @@ fn the_tests_of_a_module_may_lie_in_a_folder_of_its_name() {
     let passed = sample("cargo-pass.txt").unwrap();
     let runs = [("cargo test user::", &*passed, "pass"), ("cargo test cart::", &passed, "block")];
     check(&Agent::start(project_of(&files), Reports::AllEvents), "src/user/mod.rs", &runs);
+}
+
+#[test]
+fn a_file_beside_a_namesake_may_still_import_the_module_above() {
+    let agent = Agent::with(&[
+        ("shop/utils.py", CART),
+        ("shop/billing/utils.py", ""),
+        ("shop/billing/pay.py", "from shop.utils import total\n"),
+        ("tests/test_utils.py", TESTS),
+    ]);
+    agent.edits("shop/utils.py", "total", "sum_up");
+    agent.runs("pytest tests/test_utils.py", PASSED, 0);
+    agent.stop().blocks(&["shop/billing/pay.py still uses `total`"]);
 }

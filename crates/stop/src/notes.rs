@@ -71,7 +71,7 @@ pub struct Notes {
     built_at: BTreeMap<Family, u64>,
     /// The session's code as it was last pushed, and whether a pull request's checks have passed since.
     #[serde(default)]
-    pushed: Option<(ContentId, bool)>,
+    pushed: Option<(OwnCode, bool)>,
     pub ledger: Ledger,
     /// The open items of the runtime's own task list.
     pub tasks: Vec<Task>,
@@ -136,7 +136,7 @@ impl Summary for Notes {
             self.wishes.add(wishes);
         } else if let Some(remote) = line.get() {
             self.pushed = match remote {
-                Remote::Pushed => Some((fingerprint(&self.own_code()), false)),
+                Remote::Pushed => Some((self.own_code(), false)),
                 Remote::ChecksPassed(passed) => self.pushed.take().map(|(code, _)| (code, passed)),
             };
         } else if let Some(Built(families)) = line.get() {
@@ -202,14 +202,9 @@ impl Notes {
             .is_none_or(|family| !builds::is_compiled(family) || self.built_at.get(&family) > changed)
     }
 
-    /// Whether a pull request's checks have passed on the session's code as it is.
-    pub fn has_passed_remotely(&self) -> bool {
-        self.pushed.as_ref().is_some_and(|(code, passed)| *passed && *code == fingerprint(&self.own_code()))
-    }
-
-    /// The same for whatever was pushed last.
-    pub fn has_last_push_passed(&self) -> bool {
-        self.pushed.as_ref().is_some_and(|(_, passed)| *passed)
+    /// The session's code as it was last pushed, if a pull request's checks have passed on it.
+    pub fn passed_remotely(&self) -> Option<&OwnCode> {
+        self.pushed.as_ref().filter(|(_, passed)| *passed).map(|(code, _)| code)
     }
 
     pub fn own_code(&self) -> OwnCode {

@@ -32,6 +32,8 @@ pub const SMALL_PROJECT: usize = 20;
 pub const FAR_FILES: usize = 100;
 /// Files that import a changed one, and whose tests may stand in for its own.
 pub const USERS: usize = 100;
+/// Untested files of which it is asked whether another branch holds them.
+pub const LEFT_FILES: usize = 10;
 /// Steps from a changed declaration to those of its file that use it. Past it, the change needs a run.
 pub const USE_STEPS: usize = 20;
 /// Other sessions of a project, the latest first, that are asked whether a change is theirs.

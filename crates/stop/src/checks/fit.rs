@@ -153,13 +153,19 @@ impl PartialRuns<'_> {
         self.runs.iter().any(holds_it)
     }
 
-    /// A hook in a `conftest.py` above the file may give marks too.
+    /// A decorator from elsewhere may stand for a mark, and a hook in a `conftest.py` above the file may give one.
     fn may_bear(&self, test: &str, marks: &[String]) -> bool {
         let folders = std::iter::successors(files::parent(test), |folder| files::parent(folder));
         let mut hooks = folders
             .filter_map(|folder| self.suite.read(format!("{folder}/conftest.py").trim_start_matches('/')));
-        self.suite.read(test).is_none_or(|text| marks.iter().any(|mark| holds_name(&text, mark)))
-            || hooks.any(|text| text.contains("add_marker"))
+        let is_foreign = |line: &str| {
+            line.starts_with('@')
+                && !["@pytest.", "@mock.", "@patch"].iter().any(|known| line.starts_with(known))
+        };
+        let may_name_one = |text: String| {
+            marks.iter().any(|mark| holds_name(&text, mark)) || text.lines().map(str::trim).any(is_foreign)
+        };
+        self.suite.read(test).is_none_or(may_name_one) || hooks.any(|text| text.contains("add_marker"))
     }
 
     fn ran_all_quick_tests(&self) -> bool {

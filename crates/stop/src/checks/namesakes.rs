@@ -6,7 +6,7 @@ use std::path::Path;
 use tollbar_model::{normalize, slashed};
 
 use super::Suite;
-use super::suite::{import_name, imports};
+use super::suite::{import_name, imports, names};
 use crate::files::{self, Family};
 use crate::runs::holds_name;
 
@@ -25,14 +25,20 @@ pub struct References<'a> {
     relative: Vec<String>,
     /// The lines that hold the name.
     lines: Vec<&'a str>,
+    /// An import gives a path to the name, so that it need not mean the module beside the file.
+    is_qualified: bool,
 }
 
 impl<'a> References<'a> {
     pub fn to(module: &str, (path, text): (&'a str, &'a str)) -> Self {
         let (name, folder) = (used_name(module), Path::new(files::parent(path).unwrap_or_default()));
         let relative = imports(text).filter(|import| import.starts_with('.') && import.contains('/'));
+        let is_bare = |import: &str| {
+            import.strip_prefix('.').unwrap_or(import).trim_start_matches(['"', '\'']).starts_with(&name)
+        };
         Self {
             path,
+            is_qualified: imports(text).any(|import| names(import, &name) && !is_bare(import)),
             relative: relative
                 .map(|import| import_name(&slashed(&normalize(&folder.join(import)))))
                 .collect(),
@@ -42,7 +48,7 @@ impl<'a> References<'a> {
 
     /// Whether it leads to the module by a relative path, or through a folder that the namesake does not lie in.
     pub fn single_out(&self, module: &str, namesake: &str) -> bool {
-        let names = |folder: &str| {
+        let is_named = |folder: &str| {
             self.lines
                 .iter()
                 .any(|line| holds_name(line, folder) || holds_name(line, &folder.replace('-', "_")))
@@ -50,7 +56,7 @@ impl<'a> References<'a> {
         // One path leads both to `cart.ts` and to `cart/index.ts`.
         import_name(module) != import_name(namesake)
             && (self.relative.contains(&import_name(module))
-                || own_folder(module, namesake).is_some_and(names))
+                || own_folder(module, namesake).is_some_and(is_named))
     }
 
     /// Where its text does not say which one it means, its own place does.
@@ -59,7 +65,7 @@ impl<'a> References<'a> {
         import_name(module) != import_name(namesake)
             && !self.single_out(namesake, module)
             && (self.single_out(module, namesake)
-                || lies_with(module, namesake) && !lies_with(namesake, module))
+                || !self.is_qualified && lies_with(module, namesake) && !lies_with(namesake, module))
     }
 }
 

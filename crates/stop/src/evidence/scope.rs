@@ -45,7 +45,7 @@ pub fn selections(
         all = vec![own];
     } else if outer.is_package_script() {
         all.push(own);
-    } else if own.filter == Filter::Other {
+    } else if matches!(own.filter, Filter::Marked(_) | Filter::Unmarked(_) | Filter::Other) {
         all.iter_mut().for_each(|selection| selection.filter = own.filter.clone());
     }
     if let Some(first) = all.first_mut() {

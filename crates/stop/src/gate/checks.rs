@@ -290,7 +290,7 @@ impl Gate<'_> {
         check.origin == CheckOrigin::Detected
             && !self.repeats_itself()
             && self.request.policy.stop.subset != Subset::Block
-            && self.memory.notes.has_passed_remotely()
+            && self.memory.notes.passed_remotely() == Some(&self.memory.notes.own_code())
     }
 
     /// A run that is unlikely to tell anything is not worth the wait of a person who is there. Gives the

@@ -3,7 +3,7 @@
 use std::iter::once;
 
 use tollbar_model::Repository;
-use tollbar_model::limits::stop::FAR_FILES;
+use tollbar_model::limits::stop::LEFT_FILES;
 use tollbar_model::rules::stop as rule;
 use tollbar_session::ContentId;
 
@@ -14,6 +14,9 @@ use crate::files::{self, Family};
 use crate::record::content_in;
 use crate::runs::Run;
 use crate::wording::{Concern, Insistence, excerpt};
+
+const LOCAL: &str = "refs/heads/";
+const REMOTE: &str = "refs/remotes/";
 
 impl Gate<'_> {
     pub(super) fn concerns_elsewhere(&self, work: &SessionWork) -> impl Iterator<Item = Concern> {
@@ -35,7 +38,7 @@ impl Gate<'_> {
             let paths = run.tree.differences(&work.now).into_iter();
             let mut files: Vec<_> = paths.filter_map(|path| Some((path, run.tree.get(path)?))).collect();
             files.retain(|(path, content)| self.memory.notes.authorship.has_given_way(path, content));
-            self.branch_with(&files)
+            self.branch_with(LOCAL, &files).or_else(|| self.branch_with(REMOTE, &files))
         };
         let (run, branch) = work.runs.newest_first().find_map(|run| Some((run, branch_of(run)?)))?;
         let failures = work.runs.new_failures(run)?;
@@ -50,24 +53,25 @@ impl Gate<'_> {
 
     /// The same for code that has had no passing run, also in a work tree that has been removed.
     fn untested_on_branch(&self, work: &SessionWork) -> Option<Concern> {
-        let notes = Some(&self.memory.notes).filter(|notes| !notes.has_last_push_passed())?;
+        let notes = &self.memory.notes;
+        let lacks_pass = |&(path, content): &(&str, &ContentId)| {
+            Family::of(path).is_some()
+                && files::bears_on_tests(path)
+                && work.now.get(path) != Some(content)
+                && notes.passed_remotely().is_none_or(|code| code.get(path) != Some(content))
+                && !work.has_passed_on(path, content)
+        };
         let in_removed_trees = notes.left_in_trees.iter().map(|(path, content)| (path.as_str(), content));
-        let is_code = |(path, _): &(&str, _)| Family::of(path).is_some() && files::bears_on_tests(path);
-        let left = notes.authorship.given_way().chain(in_removed_trees).filter(is_code).take(FAR_FILES);
-        let (path, branch) = left.filter(|(path, content)| !work.has_passed_on(path, content)).find_map(
-            |(path, content)| {
-                // Where a removed tree began is no longer known.
-                let tails = path
-                    .match_indices('/')
-                    .map(|(at, _)| &path[at + 1..])
-                    .filter(|_| notes.left_in_trees.contains_key(path));
-                let (path, branch) = once(path)
-                    .chain(tails)
-                    .find_map(|path| Some((path, self.branch_with(&[(path, content)])?)))?;
-                (!work.has_code_of(path, content) && work.needs_detected_check(path))
-                    .then_some((path, branch))
-            },
-        )?;
+        let mut left =
+            notes.authorship.given_way().chain(in_removed_trees).filter(lacks_pass).take(LEFT_FILES);
+        let (path, branch) = left.find_map(|(path, content)| {
+            // Where a removed tree began is no longer known.
+            let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+            let mut paths = once(path).chain(tails.filter(|_| notes.left_in_trees.contains_key(path)));
+            let (path, branch) =
+                paths.find_map(|path| Some((path, self.branch_with(LOCAL, &[(path, content)])?)))?;
+            (!work.has_code_of(path, content) && work.needs_detected_check(path)).then_some((path, branch))
+        })?;
         let check = work.detector.for_files(&[path]).into_iter().next()?;
         let summary =
             format!("No run of the tests has passed on the work that is committed on the branch {branch}");
@@ -85,7 +89,7 @@ impl Gate<'_> {
     }
 
     /// A branch that holds these files with this content, and is not merged into the present one.
-    fn branch_with(&self, files: &[(&str, &ContentId)]) -> Option<String> {
+    fn branch_with(&self, kind: &str, files: &[(&str, &ContentId)]) -> Option<String> {
         let tree = &self.memory.tree;
         let repository = self.disk.repo(&tree.absolute(files.first()?.0))?;
         let holds_them = |branch: &String| {
@@ -94,10 +98,8 @@ impl Gate<'_> {
             };
             files.iter().all(is_held) && repository.is_ancestor(branch, "HEAD") == Ok(false)
         };
-        ["refs/heads/", "refs/remotes/"].into_iter().find_map(|kind| {
-            let branch = repository.refs(kind).ok()?.into_iter().find(holds_them)?;
-            Some(excerpt(branch.trim_start_matches(kind), 120))
-        })
+        let branch = repository.refs(kind).ok()?.into_iter().find(holds_them)?;
+        Some(excerpt(branch.trim_start_matches(kind), 120))
     }
 
     /// A package whose tests have not passed since the session removed a name that it takes from another.

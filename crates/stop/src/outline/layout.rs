@@ -86,7 +86,9 @@ fn without_layout(syntax: Syntax, lines: &[Line], family: Option<Family>) -> Str
 fn needs_semicolon(line: &Line, next: Option<&Line>) -> bool {
     line.tokens.first().is_some_and(|first| first.is("if for while"))
         && line.code.trim_end_matches(';').ends_with(')')
-        || next.is_some_and(|next| next.code.starts_with(['(', '[', '`', '+', '-', '/', '*']))
+        || next.is_some_and(|next| {
+            !next.code.starts_with(|first: char| first.is_alphanumeric() || "_$}@#'\"".contains(first))
+        })
 }
 
 /// Prettier chooses the brackets around one parameter, and the quotes around a key.
