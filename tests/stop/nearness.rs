@@ -341,21 +341,6 @@ fn a_packages_index_is_near_only_the_tests_that_import_it() {
 }
 
 #[test]
-fn a_crate_only_has_to_compile_where_rust_has_no_tests() {
-    for (other, outcome) in [
-        ("fn a() {}\n", "pass"),
-        ("/// ```\n/// a()\n/// ```\nfn a() {}\n", "block"),
-        ("#[test]\nfn a() {}\n", "block"),
-    ] {
-        let agent = project(&[("Cargo.toml", "[package]\n"), ("src/other.rs", other)]);
-        agent.writes("src/lib.rs", "fn b() {}\n");
-        agent.says_unattended("Done.").blocks(&["cargo test"]);
-        agent.runs("cargo check", "", 0);
-        agent.says_unattended("Done.").is(outcome, &[]);
-    }
-}
-
-#[test]
 fn data_in_a_package_of_another_language_is_not_the_outer_checks() {
     for (manifest, is_blocked) in [("web/package.json", false), ("web/notes.json", true)] {
         let test = "func TestPage(t *testing.T) { serve(\"web/out\") }\n";

@@ -114,25 +114,6 @@ impl<'a> Suite<'a> {
             && !checks.iter().any(holds_tests)
     }
 
-    /// The same for Rust. Tests may stand in any of its files and comments, and in the crates that use this one.
-    pub fn is_untested_rust(&self, path: &str, detector: &Detector) -> bool {
-        let may_hold_test = |path: &String| {
-            let marks = ["test]", "test(", "/// ```", "//! ```", "include_str!"];
-            self.read(path).is_none_or(|text| marks.iter().any(|mark| text.contains(mark)))
-        };
-        let mut rust = self.sources().unwrap_or_default().iter().filter(|path| path.ends_with(".rs"));
-        // With a library for another language, that language's tests may load it.
-        let is_alone = |check: &Check| {
-            check.family == Family::Rust
-                && self.read(&inside(check, "Cargo.toml")).is_some_and(|text| {
-                    !pattern("pyo3|napi|wasm-bindgen|neon|magnus|rustler").is_match(text.as_bytes())
-                })
-        };
-        self.lacks_tests_in(Family::Rust)
-            && detector.for_files(&[path]).iter().all(is_alone)
-            && !rust.any(may_hold_test)
-    }
-
     pub(super) fn of_check<'s>(
         &'s self,
         check: &'s Check,

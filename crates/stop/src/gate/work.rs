@@ -151,12 +151,9 @@ impl<'a> SessionWork<'a> {
 
     /// Whether it has compiled, in a package without tests, so that a run would show no more.
     fn has_only_to_compile(&self, path: &str) -> bool {
-        let is_untested = || match Family::of(path) {
-            Some(Family::Go | Family::Jvm) => self.suite.is_in_untested_package(path, &self.detector),
-            Some(Family::Rust) => self.suite.is_untested_rust(path, &self.detector),
-            _ => false,
-        };
-        self.notes.is_built(path) && is_untested()
+        matches!(Family::of(path), Some(Family::Go | Family::Jvm))
+            && self.notes.is_built(path)
+            && self.suite.is_in_untested_package(path, &self.detector)
     }
 
     /// Whether no test comes near what has changed in the file since the latest prompt, and it compiles.
