@@ -330,3 +330,21 @@ fn checks_that_pass_after_a_push_turn_a_lacking_run_into_a_note() {
         agent.says("Done.").blocks(&["stop.tests-not-run"]);
     }
 }
+
+#[test]
+fn a_name_that_is_gone_in_one_work_tree_is_not_missed_in_another() {
+    let files = [
+        ("go.mod", "module shop\n"),
+        ("cart/a.go", "func Total() {}\n"),
+        ("cart/a_test.go", ""),
+        ("till/a.go", "import \"shop/cart\"\n\nvar sum = cart.Total()\n"),
+        ("till/a_test.go", ""),
+        ("tax/a_test.go", ""),
+    ];
+    let agent = Agent::start(project_of(&files), Reports::AllEvents);
+    git(&agent, "worktree add -q -b fix ../fix");
+    agent.edits("../fix/cart/a.go", "Total", "Sum");
+    agent.edits("../fix/till/a.go", "Total", "Sum");
+    agent.runs("cd ../fix && go test ./cart ./till", "ok  \tshop/cart\t0.1s\nok  \tshop/till\t0.1s\n", 0);
+    agent.stop().passes();
+}

@@ -80,7 +80,7 @@ impl Suite<'_> {
             by_name
         });
         let all = by_name.get(&used_name(module)).into_iter().flatten();
-        all.filter(move |path| *path != module && Family::of(path) == Family::of(module))
+        all.filter(move |path| self.may_use(path, module))
     }
 
     /// Whether a file that names the module plainly means another of that name.

@@ -56,6 +56,15 @@ impl<'a> Suite<'a> {
         self.sources.get_or_init(list).as_deref()
     }
 
+    /// Whether they are two files of one language and one work tree. Another work tree holds a copy of each file.
+    pub(super) fn may_use(&self, user: &str, module: &str) -> bool {
+        let tree_of = |path| {
+            let roots = self.tree.bases().map(|(root, _)| root).filter(|root| files::is_within(path, root));
+            roots.max_by_key(|root| root.len())
+        };
+        user != module && Family::of(user) == Family::of(module) && tree_of(user) == tree_of(module)
+    }
+
     pub(super) fn read(&self, path: &str) -> Option<String> {
         Some(decode(&self.disk.read(&self.tree.absolute(path)).ok()??).into_owned())
     }

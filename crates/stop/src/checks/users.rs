@@ -108,7 +108,7 @@ impl Suite<'_> {
     fn related<'s>(&'s self, changed: &'s str, name: &str) -> impl Iterator<Item = &'s String> + use<'s> {
         let index = self.importers.get_or_init(|| self.index_importers());
         let related = words(name).next().and_then(|word| index.get(word)).into_iter().flatten();
-        related.filter(move |path| Family::of(path) == Family::of(changed) && *path != changed)
+        related.filter(move |path| self.may_use(path, changed))
     }
 
     /// The source files other than tests, by each word in their own paths and in what they import.
