@@ -134,6 +134,13 @@ fn no_file_or_folder_that_cannot_be_read_makes_a_call_pass() {
 }
 
 #[test]
+fn an_ignore_file_that_is_too_long_to_read_does_not_ignore_nothing() {
+    let sandbox = sandbox();
+    sandbox.write(".gitignore", sandbox.read(".gitignore") + &"\n".repeat(17 << 20));
+    check(&sandbox, &[("stop", "git clean -fdX")]);
+}
+
+#[test]
 #[ignore = "needs strace"]
 fn no_system_call_that_fails_makes_a_call_pass() {
     let sandbox = sandbox();

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -41,6 +42,8 @@ pub struct Repo {
     index: OnceCell<Answer<Index>>,
     staged: OnceCell<Answer<Vec<Difference>>>,
     ignores: OnceCell<Answer<Ignores<'static>>>,
+    /// Why the rules of an ignore file that git may well read are missing from those.
+    unread_ignore_file: Rc<OnceCell<Unanswered>>,
     /// The folders that `version_at` has read, by revision and path.
     folders: Memo<(String, PathBuf), Answer<Rc<Names>>>,
     pub(crate) scans: Memo<PathBuf, Answer<Rc<Tracked>>>,
@@ -72,6 +75,7 @@ impl Repo {
             index: OnceCell::new(),
             staged: OnceCell::new(),
             ignores: OnceCell::new(),
+            unread_ignore_file: Rc::default(),
             folders: Memo::default(),
             scans: Memo::default(),
             statuses: Memo::default(),
@@ -198,13 +202,21 @@ impl Repo {
         kept(&self.refs, || self.database()?.refs()).map(Vec::as_slice)
     }
 
-    pub fn ignore_rules(&self) -> Answer<&Ignores<'static>> {
-        let read = |file: &Path| match file.ends_with(".gitignore") && file.is_symlink() {
+    pub(crate) fn is_ignored(&self, path: &Path, is_folder: bool) -> Answer<bool> {
+        let unread = self.unread_ignore_file.clone();
+        let read = move |file: &Path| match file.ends_with(".gitignore") && file.is_symlink() {
             // Git follows no link inside the work tree.
             true => Vec::new(),
-            false => read_regular(file, limits::FILE_BYTES).unwrap_or_default(),
+            false => read_regular(file, limits::FILE_BYTES).unwrap_or_else(|cause| {
+                if !fails_for_git_too(&cause) {
+                    unread.get_or_init(|| unreadable(format!("{}: {cause}", file.display())));
+                }
+                Vec::new()
+            }),
         };
-        kept(&self.ignores, || Ok(Ignores::new(&self.root, self.ignore_settings()?, read)))
+        let rules = kept(&self.ignores, || Ok(Ignores::new(&self.root, self.ignore_settings()?, read)))?;
+        let is_ignored = rules.covers(path, is_folder);
+        self.unread_ignore_file.get().cloned().map_or(Ok(is_ignored), Err)
     }
 
     pub(crate) fn commit_id(&self, revision: &str) -> Answer<Option<ObjectId>> {
@@ -231,6 +243,15 @@ impl Repo {
 
     fn settings(&self) -> Answer<&Vec<(String, String)>> {
         kept(&self.config, || database::settings(self))
+    }
+}
+
+/// Git goes on without an ignore file that is missing, is no regular file, or may not be read.
+fn fails_for_git_too(cause: &io::Error) -> bool {
+    use ErrorKind::{FileTooLarge, InvalidFilename, IsADirectory, NotADirectory, NotFound, PermissionDenied};
+    match cause.kind() {
+        NotFound | NotADirectory | IsADirectory | InvalidFilename | PermissionDenied => true,
+        kind => kind != FileTooLarge && cause.raw_os_error().is_none(),
     }
 }
 
@@ -263,7 +284,7 @@ impl Repository for Repo {
     }
 
     fn ignores(&self, path: &Path) -> Answer<bool> {
-        Ok(self.ignore_rules()?.covers(path, path.symlink_metadata().is_ok_and(|found| found.is_dir())))
+        self.is_ignored(path, path.symlink_metadata().is_ok_and(|found| found.is_dir()))
     }
 
     fn tracked(&self, path: &Path) -> Answer<Vec<PathBuf>> {

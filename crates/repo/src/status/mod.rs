@@ -200,7 +200,7 @@ impl Repo {
             }
             let working = if is_folder && discover::is_work_tree(&absolute) {
                 Working::Nested
-            } else if self.ignore_rules()?.covers(&absolute, is_folder) {
+            } else if self.is_ignored(&absolute, is_folder)? {
                 Working::Ignored
             } else if is_folder {
                 let Some(entries) = scan::list(&absolute)? else {
