@@ -117,7 +117,7 @@ impl Tree {
     }
 
     /// The innermost work tree that holds a file.
-    fn base_of(&self, name: &str) -> (&str, &Base) {
+    pub fn base_of(&self, name: &str) -> (&str, &Base) {
         let around = self.bases().filter(|(root, _)| is_within(name, root));
         around.max_by_key(|(root, _)| root.len()).unwrap_or(("", &Base::NoGit))
     }

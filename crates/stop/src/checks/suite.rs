@@ -58,10 +58,7 @@ impl<'a> Suite<'a> {
 
     /// Whether they are two files of one language and one work tree. Another work tree holds a copy of each file.
     pub(super) fn may_use(&self, user: &str, module: &str) -> bool {
-        let tree_of = |path| {
-            let roots = self.tree.bases().map(|(root, _)| root).filter(|root| files::is_within(path, root));
-            roots.max_by_key(|root| root.len())
-        };
+        let tree_of = |path| self.tree.base_of(path).0;
         user != module && Family::of(user) == Family::of(module) && tree_of(user) == tree_of(module)
     }
 
