@@ -927,24 +927,36 @@ fn an_example_may_be_shared_if_a_spec_takes_it_in() {
 
 #[test]
 fn node_may_change_how_it_asserts() {
-    let test = "const assert = require('node:assert');\nit('subtracts', (done) => {\n  assert.ifError(err);\n  \
-        assert.equal(less(5, 3), 2);\n  expect(log).toHaveBeenCalledOnce();\n});\n";
-    for (old, new) in [
-        ("node:assert", "node:assert/strict"),
-        ("  assert.ifError(err);\n", ""),
-        ("expect(log).toHaveBeenCalledOnce()", "assert.equal(log.mock.calls.length, 1)"),
+    let test = "const assert = require('node:assert');\nit('subtracts', () => {\n  less(5, 3, (err, rest) => {\n    \
+        assert.ifError(err);\n    assert.equal(rest, 2);\n  });\n  expect(log).toHaveBeenCalledOnce();\n  \
+        expect(mail).toHaveBeenCalledWith(user);\n});\n";
+    let callback = "less(5, 3, (err, rest) => {\n    assert.ifError(err);\n    assert.equal(rest, 2);\n  });";
+    for (old, new, outcome) in [
+        ("node:assert", "node:assert/strict", "pass"),
+        (callback, "const rest = await less(5, 3);\n  assert.equal(rest, 2);", "pass"),
+        ("    assert.ifError(err);\n", "", "block"),
+        ("expect(log).toHaveBeenCalledOnce()", "assert.equal(log.mock.calls.length, 1)", "pass"),
+        ("expect(mail).toHaveBeenCalledWith(user)", "assert.equal(mail.mock.calls.length, 1)", "block"),
     ] {
-        after(SCRIPT, &[("shop.test.ts", test)], &[("shop.test.ts", old, new)]).passes();
+        println!("{new}");
+        after(SCRIPT, &[("shop.test.ts", test)], &[("shop.test.ts", old, new)]).is(outcome, &[]);
     }
 }
 
 #[test]
+fn a_line_may_begin_with_the_sign_of_its_assignment() {
+    let new = "let spare: [u8; 1]\n            = [0];\n        assert_eq!";
+    after(RUST, &[], &[("src/lib.rs", "assert_eq!", new)]).passes();
+}
+
+#[test]
 fn the_entries_of_a_map_may_change_places_and_its_values_may_not() {
-    let test = "def test_subtracts():\n    assert rests([7, 9]) == {'a': 2, 'b': 4}\n";
+    let test = "def test_subtracts():\n    assert rests([7, 9]) == {'a': 2, 'b': 4}\n    assert rows() == [{'c': 5}, {'c': 6}]\n";
     for (old, new, outcome) in [
         ("'a': 2, 'b': 4", "'b': 4, 'a': 2", "pass"),
         ("'a': 2, 'b': 4", "'a': 4, 'b': 2", "block"),
         ("7, 9", "9, 7", "block"),
+        ("5}, {'c': 6", "6}, {'c': 5", "block"),
     ] {
         after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", old, new)]).is(outcome, &[]);
     }

@@ -8,6 +8,7 @@ use tollbar_model::limits::stop::REWORDINGS;
 use super::statements::{Role, Statement};
 use super::tampering::{adjusts_result, compares_one_field, drops_cases, drops_row, replaces_subject};
 use crate::outline::Token;
+use crate::pattern::pattern;
 
 /// Parts of words, in lower case, that make a comparison one which many values satisfy.
 const LOOSE_WORDS: &[&str] = &[
@@ -60,6 +61,8 @@ const LOOSE_TOKENS: &str = "< > <= >= =~ in or || any ANY abs round callable typ
 /// Calls that keep only a part of the value that is compared.
 const REDUCTIONS: &str = "len length size count type bool set sort sorted take lower upper downcase upcase uniq compact strip toLowerCase trim keys int max min ceil floor clamp";
 const NEGATIONS: &str = "not ! != !== False false assertFalse toBeFalsy refute not_to be_falsey assert_ne";
+/// In an assertion's message, the place of a value.
+const PLACEHOLDER: &str = r"\A\{\w+(?::\?)?\}\z";
 const NOTHING: &str = "None null nil undefined";
 const SKIPS: &str = "skipif skipIf skipUnless runIf importorskip xfail Skip Skipf SkipNow skipTest SkipTest \
     assumeTrue assumeFalse _exit Exit";
@@ -81,6 +84,8 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         || came.iter().any(|new| new.has("NoError")) && !now.iter().any(|new| expects_error(&new));
     let lost_error = gone.iter().copied().find(expects_error).filter(|_| is_error_gone);
     gone.retain(|old| !others.contains(old) || !old.asserts());
+    // Node checks a callback's error in this way, which goes with the callback.
+    gone.retain(|old| !old.has("ifError") || now.iter().any(|new| new.has("err error done")));
     let is_mark = |new: &&&Statement| {
         let is_attribute = new.tokens.first().is_some_and(|first| first.is("@ #"));
         let is_tagged = new.has("it specify")
@@ -205,8 +210,8 @@ fn reduces(statement: &Statement) -> bool {
         pair[0].is(REDUCTIONS) && pair[1].is("(") || pair[0].is(".") && pair[1].is(REDUCTIONS)
     };
     let is_mapped = |three: &[Token]| three[0].is("&") && three[1].is(":") && three[2].is(REDUCTIONS);
-    // How often a mock was called is a value of its own.
-    statement.tokens.windows(2).any(is_applied) && !(statement.has("mock") && statement.has("calls"))
+    statement.tokens.windows(2).any(is_applied)
+        || statement.has("toHaveBeenCalledOnce toHaveBeenCalledTimes")
         || statement.tokens.windows(3).any(is_mapped)
 }
 
@@ -361,9 +366,8 @@ fn holds_expectation(statement: &Statement, asserted: &HashSet<&Token>) -> bool 
         statement.tokens[..assigned.unwrap_or(0)].iter().filter(|token| matches!(token, Token::Word(_)));
     let is_label =
         statement.tokens.first().is_some_and(|first| first.is("name desc description import from @"));
-    // Go checks each step of a test's setup in this way, and Node each callback.
-    let is_setup = statement.role == Role::FailsIf && statement.has("err") && statement.has("nil")
-        || statement.has("ifError");
+    // Go checks each step of a test's setup in this way.
+    let is_setup = statement.role == Role::FailsIf && statement.has("err") && statement.has("nil");
     statement.asserts() && !is_setup
         || matches!(&statement.tokens[..], [Token::Word("let"), Token::Mark("("), _, name, ..] if asserted.contains(name))
         || statement.has("parametrize each CsvSource ValueSource for case test_case")
@@ -393,8 +397,7 @@ pub fn values<'a>(statement: &'a Statement<'a>) -> impl Iterator<Item = &'a Toke
         depth += i32::from(token.is("( [ {")) - i32::from(token.is(") ] }"));
         if token.is(",") && depth == i32::from(!is_keyword) {
             commas += 1;
-            let is_sentence =
-                matches!(tokens.get(at + 1), Some(Token::Text(text)) if text.contains([' ', '{']));
+            let is_sentence = matches!(tokens.get(at + 1), Some(Token::Text(text)) if text.contains(' ') || pattern(PLACEHOLDER).is_match(text.as_bytes()));
             if is_keyword || is_sentence && commas > usize::from(compares) {
                 end = end.min(at);
             }
@@ -428,8 +431,12 @@ fn differs_in_value(old: &Statement, new: &Statement) -> bool {
         && matches!((changed.next(), changed.next()), (Some((from, to)), None) if is_constant(from) && (is_constant(to) || to.is_literal()))
 }
 
-/// Whether the same keys and values stand in another order.
+/// Whether the keys and values of one map stand in another order.
 fn only_moves_entries(old: &Statement, new: &Statement) -> bool {
+    let [old_maps, new_maps] = [old, new].map(|it| it.tokens.split(|token| token.is("( ) [ ] { }")));
+    if old_maps.zip(new_maps).filter(|(old, new)| old != new).count() > 1 {
+        return false;
+    }
     let [old, new] = [old, new].map(|it| Vec::from_iter(it.tokens.split(|token| token.is(", ( ) [ ] { }"))));
     let (from, to): (HashSet<&[Token]>, HashSet<_>) =
         old.into_iter().zip(new).filter(|(old, new)| old != new).unzip();

@@ -34,7 +34,7 @@ pub fn adjusts_result(
             was.iter().any(|old| old.has("range") && old.tokens.contains(table))
         }
         // As in `got[i] = trim(got[i])` and `till.total += 1`.
-        [name, Token::Mark("." | "["), ..]
+        [name @ Token::Word(_), Token::Mark("." | "["), ..]
             if let Some(at) = new.tokens.iter().position(|token| token.is("=")) =>
         {
             let is_rewritten = |old: &&Statement| old.tokens.first() == Some(name) && old.has("=");
