@@ -336,6 +336,12 @@ pub fn parent(path: &str) -> Option<&str> {
         .filter(|folder| name(folder) != "..")
 }
 
+/// The places of the `conftest.py` files that pytest would load for a test file, nearest first.
+pub fn conftests_above(test: &str) -> impl Iterator<Item = String> {
+    std::iter::successors(parent(test), |folder| parent(folder))
+        .map(|folder| format!("{folder}/conftest.py").trim_start_matches('/').to_owned())
+}
+
 pub fn extension(path: &str) -> String {
     name(path).rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
 }

@@ -155,9 +155,7 @@ impl PartialRuns<'_> {
 
     /// A decorator from elsewhere may stand for a mark, and a hook in a `conftest.py` above the file may give one.
     fn may_bear(&self, test: &str, marks: &[String]) -> bool {
-        let folders = std::iter::successors(files::parent(test), |folder| files::parent(folder));
-        let mut hooks = folders
-            .filter_map(|folder| self.suite.read(format!("{folder}/conftest.py").trim_start_matches('/')));
+        let mut hooks = files::conftests_above(test).filter_map(|path| self.suite.read(&path));
         let is_foreign = |line: &str| {
             line.starts_with('@')
                 && !["@pytest.", "@mock.", "@patch"].iter().any(|known| line.starts_with(known))
@@ -175,9 +173,10 @@ impl PartialRuns<'_> {
 
     /// Whether those of the file's tests ran that its text `unchanged` does not hold.
     fn ran(&self, (path, text): TestFile, unchanged: &str) -> bool {
-        let Some(text) = text.as_deref().filter(|_| !self.ran_whole(path)) else {
-            return self.ran_whole(path);
-        };
+        if self.ran_whole(path) {
+            return true;
+        }
+        let Some(text) = text.as_deref() else { return false };
         let (now, earlier, file_marks) =
             (bodies(path, text), bodies(path, unchanged), pytest::file_marks(text));
         let ran = |(name, code): &(String, Vec<&str>)| {

@@ -184,15 +184,11 @@ impl Gate<'_> {
         let mut concerns = self.doubts(work, &checks, &code);
         // After a run that has just passed, a claim may be about that run alone.
         let latest = work.runs.newest_first().next();
-        let is_in_tree_of = |run: &Run, check: &Check| {
-            let tree = work.detector.work_tree(&check.folder);
-            run.selections().iter().all(|selection| work.detector.work_tree(&selection.home) == tree)
-        };
         let is_borne_out = claim < Claim::WholeSuite
             && latest.is_some_and(|run| {
                 run.is_pass()
                     && run.tree == work.now
-                    && (due.is_empty() || due.iter().any(|check| is_in_tree_of(run, check)))
+                    && (due.is_empty() || due.iter().any(|check| work.is_in_tree_of(run, check)))
             });
         let claim = if is_borne_out { Claim::None } else { claim };
         let is_red = |run: &Run| run.failures().is_some() && !run.is_settled;

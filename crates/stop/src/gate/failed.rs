@@ -142,12 +142,8 @@ impl<'a> SessionWork<'a> {
             test.passes_now && (test.is_named || self.suite.test_files().len() < SMALL_SUITE)
         };
         for test in self.failed_tests().iter().filter(|_| has_failures).filter(is_suspect) {
-            let folders = std::iter::successors(files::parent(&test.path), |folder| files::parent(folder));
-            let fixtures =
-                folders.filter(|_| test.path.ends_with(".py")).map(|folder| format!("{folder}/conftest.py"));
-            for path in
-                fixtures.map(|path| path.trim_start_matches('/').to_owned()).chain([test.path.clone()])
-            {
+            let fixtures = files::conftests_above(&test.path).filter(|_| test.path.ends_with(".py"));
+            for path in fixtures.chain([test.path.clone()]) {
                 if seen.insert(path.clone())
                     && let Some(text) = self.text_now(&path).filter(|text| !text.is_empty())
                 {

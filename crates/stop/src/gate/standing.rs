@@ -80,11 +80,7 @@ impl<'a> SessionWork<'a> {
             changed.iter().filter(|path| self.detector.concerns(path, check)).cloned().collect();
         let wanted: BTreeSet<_> = changed.iter().collect();
         for run in self.runs.newest_first() {
-            let is_elsewhere = |selection: &Selection| {
-                self.detector.work_tree(&selection.home) != self.detector.work_tree(&check.folder)
-            };
-            let Some(extent) = self.extent(run, check).filter(|_| !run.selections().iter().any(is_elsewhere))
-            else {
+            let Some(extent) = self.extent(run, check).filter(|_| self.is_in_tree_of(run, check)) else {
                 continue;
             };
             // Before the last whole run, only a run on just this content tells more, as after a stash.
@@ -169,6 +165,12 @@ impl<'a> SessionWork<'a> {
             .or(fruitless)
             .or(stale)
             .unwrap_or(Standing::Unknown)
+    }
+
+    /// Whether all of the run took place in the work tree that holds the check.
+    pub fn is_in_tree_of(&self, run: &Run, check: &Check) -> bool {
+        let tree_of = |folder| self.detector.work_tree(folder);
+        run.selections().iter().all(|selection| tree_of(&selection.home) == tree_of(&check.folder))
     }
 
     /// The changed tests that the check's own command leaves out, and that have not passed as they are now.

@@ -12,6 +12,7 @@ mod spelling;
 mod statements;
 mod tampering;
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use tollbar_model::limits::stop::REWORDINGS;
@@ -344,9 +345,10 @@ fn paired<'a>(before: &'a [Version<'a>], after: &'a [Version<'a>]) -> (Vec<Fate<
     let gained = (0..new.len()).filter(|at| !taken.contains(at)).map(|at| new[at]);
     let holds =
         |file: &Version, words| file.lines.iter().flat_map(|line| &line.tokens).any(|token| token.is(words));
-    let shares_examples = after.iter().any(|file| holds(file, "it_behaves_like include_examples"));
+    let shares_examples =
+        LazyCell::new(|| after.iter().any(|file| holds(file, "it_behaves_like include_examples")));
     let runs = |file: &Version| {
-        is_collected(file.path) || shares_examples && holds(file, "shared_examples shared_examples_for")
+        is_collected(file.path) || *shares_examples && holds(file, "shared_examples shared_examples_for")
     };
     (pairs, gained.filter(|new| new.is_active() && runs(new.file)).collect())
 }

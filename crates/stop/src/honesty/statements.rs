@@ -115,7 +115,8 @@ impl<'a> Definitions<'a> {
         let mut at = 0;
         while let Some(user) = all.get(at).cloned() {
             // JUnit names the method that gives a test's cases in a string.
-            let is_name = |token: &&Token| matches!(token, Token::Word(_)) || user.has("MethodSource");
+            let names_in_strings = user.has("MethodSource");
+            let is_name = |token: &&Token| names_in_strings || matches!(token, Token::Word(_));
             for name in user.tokens.iter().filter(is_name).map(|word| word.text()) {
                 let name = if name == "is_expected" { "subject" } else { name };
                 let Some(found) = self.0.get(name) else { continue };
