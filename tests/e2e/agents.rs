@@ -1,6 +1,7 @@
 //! The real runtimes, pinned, and how each is pointed at the scripted model.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -137,6 +138,7 @@ pub const QWEN: Agent = Agent {
             "memory": {"enableManagedAutoMemory": false},
         });
         sandbox.write("../.qwen/settings.json", settings.to_string());
+        outlast_output(command, sandbox);
         command
             .env("OPENAI_BASE_URL", format!("{url}/v1"))
             .env("OPENAI_API_KEY", KEY)
@@ -144,6 +146,23 @@ pub const QWEN: Agent = Agent {
         command.args(["--yolo", "--auth-type", "openai", "--prompt", PROMPT]);
     },
 };
+
+/// Qwen Code drops the output that it has not read when its shell exits, so that shell waits a second.
+fn outlast_output(command: &mut Command, sandbox: &Sandbox) {
+    let script = r#"#!/bin/sh
+PATH=${PATH#*:}
+[ -n "$QWEN_CODE" ] || exec bash "$@"
+bash "$@"
+status=$?
+sleep 1
+exit $status
+"#;
+    let bash = sandbox.write(sandbox.root.join("shell/bash"), script);
+    fs::set_permissions(&bash, fs::Permissions::from_mode(0o755)).unwrap();
+    let inherited = command.get_envs().find(|(name, _)| *name == "PATH").unwrap().1.unwrap();
+    let path = [sandbox.root.join("shell")].into_iter().chain(env::split_paths(inherited));
+    command.env("PATH", env::join_paths(path).unwrap());
+}
 
 pub const OPENCODE: Agent = Agent {
     name: "opencode",
