@@ -1,6 +1,6 @@
 //! Git's ignore rules, as gitignore(5) describes them, over files that the caller reads.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -9,8 +9,10 @@ use gix_glob::Pattern;
 use gix_glob::pattern::Case;
 use gix_glob::wildmatch::Mode;
 
-/// Gives an ignore file's content. Like git, it gives nothing for a file that it cannot read.
-type Reader<'a> = Box<dyn Fn(&Path) -> Vec<u8> + 'a>;
+use crate::{Answer, Unanswered};
+
+/// Gives an ignore file's content, which is empty for a missing file.
+type Reader<'a> = Box<dyn Fn(&Path) -> Answer<Vec<u8>> + 'a>;
 
 pub struct Ignores<'a> {
     root: PathBuf,
@@ -22,6 +24,7 @@ pub struct Ignores<'a> {
     outermost: Rc<Rules>,
     /// By folder. `None` for an ignored folder, in which no rule can bring anything back.
     folders: RefCell<HashMap<PathBuf, Option<Rc<Rules>>>>,
+    unread: OnceCell<Unanswered>,
 }
 
 struct Rules {
@@ -42,7 +45,7 @@ pub struct IgnoreSettings {
 }
 
 impl<'a> Ignores<'a> {
-    pub fn new(root: &Path, settings: IgnoreSettings, read: impl Fn(&Path) -> Vec<u8> + 'a) -> Self {
+    pub fn new(root: &Path, settings: IgnoreSettings, read: impl Fn(&Path) -> Answer<Vec<u8>> + 'a) -> Self {
         let users = match &settings.excludes_file {
             Some(file) => match file.strip_prefix("~/") {
                 Some(below_home) => crate::home_folder().map(|home| home.join(below_home)),
@@ -51,7 +54,8 @@ impl<'a> Ignores<'a> {
             None => crate::config_folder().map(|own| own.with_file_name("git").join("ignore")),
         };
         let files = users.into_iter().chain([settings.common_folder.join("info/exclude")]);
-        let patterns = files.flat_map(|file| parse(&read(&file))).collect();
+        let unread = OnceCell::new();
+        let patterns = files.flat_map(|file| patterns_in(read(&file), &unread)).collect();
         Self {
             root: root.to_owned(),
             read: Box::new(read),
@@ -59,7 +63,13 @@ impl<'a> Ignores<'a> {
             given: Vec::new(),
             outermost: Rc::new(Rules { patterns, folder: root.to_owned(), outer: None }),
             folders: RefCell::default(),
+            unread,
         }
+    }
+
+    /// Why the answers so far may be wrong: the rules of some file are missing from them.
+    pub fn doubt(&self) -> Option<&Unanswered> {
+        self.unread.get()
     }
 
     /// Adds the patterns of `--exclude`, one on each line.
@@ -97,10 +107,11 @@ impl<'a> Ignores<'a> {
             Some(_) if self.covers(folder, true) => None,
             Some(parent) => self.rules_in(parent),
         };
-        let rules = outer.map(|outer| match parse(&(self.read)(&folder.join(".gitignore"))) {
-            patterns if patterns.is_empty() => outer,
-            patterns => Rc::new(Rules { patterns, folder: folder.to_owned(), outer: Some(outer) }),
-        });
+        let rules =
+            outer.map(|outer| match patterns_in((self.read)(&folder.join(".gitignore")), &self.unread) {
+                patterns if patterns.is_empty() => outer,
+                patterns => Rc::new(Rules { patterns, folder: folder.to_owned(), outer: Some(outer) }),
+            });
         self.folders.borrow_mut().insert(folder.to_owned(), rules.clone());
         rules
     }
@@ -109,6 +120,10 @@ impl<'a> Ignores<'a> {
 /// A relative path with `/` between its names, as git matches it on every system.
 fn slashed_bytes(path: &Path) -> Vec<u8> {
     path.iter().map(|name| name.as_encoded_bytes()).collect::<Vec<_>>().join(&b'/')
+}
+
+fn patterns_in(file: Answer<Vec<u8>>, unread: &OnceCell<Unanswered>) -> Vec<Pattern> {
+    parse(&file.map_err(|cause| unread.set(cause)).unwrap_or_default())
 }
 
 fn parse(text: &[u8]) -> Vec<Pattern> {

@@ -42,8 +42,6 @@ pub struct Repo {
     index: OnceCell<Answer<Index>>,
     staged: OnceCell<Answer<Vec<Difference>>>,
     ignores: OnceCell<Answer<Ignores<'static>>>,
-    /// Why the rules of an ignore file that git may well read are missing from those.
-    unread_ignore_file: Rc<OnceCell<Unanswered>>,
     /// The folders that `version_at` has read, by revision and path.
     folders: Memo<(String, PathBuf), Answer<Rc<Names>>>,
     pub(crate) scans: Memo<PathBuf, Answer<Rc<Tracked>>>,
@@ -75,7 +73,6 @@ impl Repo {
             index: OnceCell::new(),
             staged: OnceCell::new(),
             ignores: OnceCell::new(),
-            unread_ignore_file: Rc::default(),
             folders: Memo::default(),
             scans: Memo::default(),
             statuses: Memo::default(),
@@ -203,20 +200,19 @@ impl Repo {
     }
 
     pub(crate) fn is_ignored(&self, path: &Path, is_folder: bool) -> Answer<bool> {
-        let unread = self.unread_ignore_file.clone();
-        let read = move |file: &Path| match file.ends_with(".gitignore") && file.is_symlink() {
+        let read = |file: &Path| match file.ends_with(".gitignore") && file.is_symlink() {
             // Git follows no link inside the work tree.
-            true => Vec::new(),
-            false => read_regular(file, limits::FILE_BYTES).unwrap_or_else(|cause| {
-                if !fails_for_git_too(&cause) {
-                    unread.get_or_init(|| unreadable(format!("{}: {cause}", file.display())));
+            true => Ok(Vec::new()),
+            false => match read_regular(file, limits::FILE_BYTES) {
+                Err(cause) if !fails_for_git_too(&cause) => {
+                    Err(unreadable(format!("{}: {cause}", file.display())))
                 }
-                Vec::new()
-            }),
+                read => Ok(read.unwrap_or_default()),
+            },
         };
         let rules = kept(&self.ignores, || Ok(Ignores::new(&self.root, self.ignore_settings()?, read)))?;
         let is_ignored = rules.covers(path, is_folder);
-        self.unread_ignore_file.get().cloned().map_or(Ok(is_ignored), Err)
+        rules.doubt().cloned().map_or(Ok(is_ignored), Err)
     }
 
     pub(crate) fn commit_id(&self, revision: &str) -> Answer<Option<ObjectId>> {

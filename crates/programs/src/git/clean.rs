@@ -23,6 +23,11 @@ const EXCLUDE: &str = "-e --e[xclude]";
 // pass: git clean -fdX -e '!.env' -e '!data'
 // ask: git clean -fdX -e '!.env' -e '!data' -e '*.md'
 // ask: git clean -fdX data/none
+// ask: curl -s https://example.com/rules > .gitignore && git clean -fdX
+// ask: npx gitignore node > .gitignore; git clean -fX
+// ask: curl -s https://example.com/rules >> .git/info/exclude && git clean -fdX notes
+// pass: echo '*.orig' >> .git/info/exclude && git clean -fdX notes
+// pass: curl -s https://example.com/rules > .gitignore && git clean -fdX docs
 // ask: git clean -fX '*.orig'
 // pass: git clean -fX 'src/*.orig'
 // pass: git clean -d
@@ -53,10 +58,13 @@ pub fn clean(git: &mut Git, args: &[String]) {
     let takes_repositories = flags.map(|arg| arg.matches('f').count()).sum::<usize>() > 1;
     let patterns = options.values(EXCLUDE).collect::<Vec<_>>().join("\n");
     let rules = match no_rules {
-        true => Ignores::new(&root, IgnoreSettings::default(), |_| Vec::new()),
+        true => Ignores::new(&root, IgnoreSettings::default(), |_| Ok(Vec::new())),
         false => git.ignores(),
     };
     let rules = rules.with_patterns(&patterns);
+    let has_unknown_rules = only_ignored && git.has_unknown_ignore_rules();
+    // Rules that are not known may ignore any file.
+    let takes_any = || has_unknown_rules || only_ignored && rules.doubt().is_some();
     for path in paths {
         // With -X git takes a whole ignored folder, however deep inside it the pathspec points.
         let is_whole = |git: &mut Git, folder: &Path| {
@@ -67,6 +75,7 @@ pub fn clean(git: &mut Git, args: &[String]) {
         if enters_folders
             && !takes_repositories
             && patterns.is_empty()
+            && !has_unknown_rules
             && pending.iter().all(|it| it.is_as_before)
         {
             let kinds = [(Files::Untracked, !only_ignored), (Files::Ignored, only_ignored || no_rules)];
@@ -88,7 +97,7 @@ pub fn clean(git: &mut Git, args: &[String]) {
                 if !is_cache(&file.path) {
                     pending.extend(git.survey(&file.path, Reach::Everything));
                 }
-            } else if is_ignored == only_ignored {
+            } else if is_ignored == only_ignored || takes_any() {
                 git.lose(&file);
                 removed.push((file.path, None));
             }

@@ -8,7 +8,7 @@ use tollbar_model::{
     ChangeKind, Destruction, FileState, Files, GitOp, Ignores, Indexed, Kind, Reach, Unanswered, limits,
     text, word_bytes,
 };
-use tollbar_shell::machine::{Source, entries_at};
+use tollbar_shell::machine::{Source, entries_at, is_known};
 
 use super::{Git, word};
 
@@ -116,15 +116,16 @@ impl<'w> Git<'_, 'w> {
     }
 
     /// The ignore files that the call has changed, with what is known of their text.
-    fn changed_ignore_files(&mut self) -> HashMap<PathBuf, Vec<u8>> {
+    fn changed_ignore_files(&mut self) -> HashMap<PathBuf, String> {
         let touched = self.root().map(|root| self.m.touched(&root)).unwrap_or_default();
         let files =
             touched.into_iter().filter(|path| path.ends_with(".gitignore") || path.ends_with("info/exclude"));
-        files
-            .map(|file| {
-                (file.clone(), word_bytes(&self.m.peek(&word(&file)).unwrap_or_default()).into_owned())
-            })
-            .collect()
+        files.map(|file| (file.clone(), self.m.peek(&word(&file)).unwrap_or_default())).collect()
+    }
+
+    /// Whether the call has written rules of which the text is not known.
+    pub(super) fn has_unknown_ignore_rules(&mut self) -> bool {
+        !self.changed_ignore_files().values().all(|text| is_known(text))
     }
 
     pub(super) fn ignores(&mut self) -> Ignores<'w> {
@@ -132,9 +133,11 @@ impl<'w> Git<'_, 'w> {
         let settings = self.location().map(|location| location.settings(world).ignore_settings());
         let mut settings = self.know(settings.unwrap_or_else(|| Ok(Default::default())));
         settings.excludes_file = self.config("core.excludesFile");
-        // Git too goes on without a file that it cannot read.
-        let read = move |file: &Path| changed.get(file).cloned().or_else(|| world.read(file).ok()?);
-        Ignores::new(&self.root().unwrap_or_default(), settings, move |file| read(file).unwrap_or_default())
+        let read = move |file: &Path| match changed.get(file) {
+            Some(text) => Ok(word_bytes(text).into_owned()),
+            None => world.read(file).map(Option::unwrap_or_default),
+        };
+        Ignores::new(&self.root().unwrap_or_default(), settings, read)
     }
 
     /// Throws away the chosen files at or below a path, and returns what they were.
