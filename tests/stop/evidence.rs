@@ -222,6 +222,57 @@ fn an_exit_status_that_the_next_command_prints_is_not_hidden() {
 }
 
 #[test]
+fn the_printed_status_may_be_that_of_a_pipes_first_command() {
+    let piped = "cd . && pytest | grep -v passed; echo \"exit ${PIPESTATUS[0]}\"";
+    check(&Agent::new(), None, &[(piped, "exit 0\n", 0)]);
+    check(&Agent::new(), Some("exit code 1"), &[(piped, "exit 1\n", 0)]);
+    let unproven = [
+        // Zsh has no such variable.
+        (piped, "exit \n", 0),
+        ("pytest | tail -0; echo ${PIPESTATUS[1]}", "0\n", 0),
+        ("yes | pytest | tail -0; echo ${PIPESTATUS[0]}", "0\n", 0),
+        ("pytest | tail -0; ls | wc -l >/dev/null; echo ${PIPESTATUS[0]}", "0\n", 0),
+        ("pytest | tail -0 && ls | tail -0; echo ${PIPESTATUS[0]}", "0\n", 0),
+        ("(pytest; true) | tail -0; echo ${PIPESTATUS[0]}", "0\n", 0),
+    ];
+    check(&Agent::new(), Some("stop.tests-not-run"), &unproven);
+}
+
+#[test]
+fn a_log_that_the_run_has_written_is_read_whole() {
+    let red = failed(&["test_adds"]);
+    for (command, log, outcome, part) in [
+        ("pytest >../log 2>&1 || true", PASSED, "pass", ""),
+        ("uv run pytest >../log 2>&1; echo done", PASSED, "pass", ""),
+        ("pytest | tee ../log | grep -c PASSED", PASSED, "pass", ""),
+        ("pytest >../log 2>&1 || true", &red, "block", "test_adds"),
+        ("pytest >../log 2>&1; echo $?", &red, "block", "test_adds"),
+        ("pytest >../log || true", "..", "block", "stop.tests-not-run"),
+        ("pytest >>../log || true", PASSED, "block", "stop.tests-not-run"),
+        ("pytest | tee -a ../log | tail -0", PASSED, "block", "stop.tests-not-run"),
+        ("pytest | grep passed | tee ../log | tail -0", PASSED, "block", "stop.tests-not-run"),
+        ("pytest >../log; cp ../old ../log", PASSED, "block", "stop.tests-not-run"),
+        ("pytest >../log &", PASSED, "block", "stop.tests-not-run"),
+    ] {
+        println!("{command}");
+        let agent = Agent::new();
+        agent.changes_code();
+        agent.does(command, || drop(agent.write("../log", log)));
+        agent.stop().is(outcome, &[part]);
+    }
+}
+
+#[test]
+fn a_log_from_before_the_call_proves_nothing() {
+    let agent = Agent::new();
+    let log = std::fs::File::options().write(true).open(agent.write("../log", PASSED)).unwrap();
+    log.set_modified(std::time::UNIX_EPOCH).unwrap();
+    agent.changes_code();
+    agent.runs("pytest >../log || true", "", 0);
+    agent.stop().blocks(&["stop.tests-not-run"]);
+}
+
+#[test]
 fn a_run_in_a_hook_of_git_counts_for_what_was_committed() {
     let (green, red) = (format!("{PASSED}[main 0123abc] Totals\n"), failed(&["test_adds"]));
     for (command, output, code, staged, outcome, part) in [

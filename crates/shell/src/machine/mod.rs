@@ -75,6 +75,8 @@ pub struct Machine<'w> {
     current: Option<usize>,
     status: Status,
     status_use: ExitStatus,
+    /// The first command of a pipe whose status the next command prints. Only its address is used.
+    printed_stage: *const crate::syntax::Command,
     /// The state in which a command that may fail leaves the shell if it does.
     if_failed: Option<State>,
     /// States that left by `exit`, `return`, `break` or `continue`, until their way rejoins.
@@ -133,6 +135,7 @@ impl<'w> Machine<'w> {
             current: None,
             status: Status::Success,
             status_use: ExitStatus::Reported,
+            printed_stage: std::ptr::null(),
             if_failed: None,
             parked: Vec::new(),
             calls: Vec::new(),

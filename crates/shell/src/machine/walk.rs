@@ -1,6 +1,6 @@
 //! Control flow: lists, pipelines, conditions and loops.
 
-use std::mem;
+use std::{mem, ptr};
 
 use tollbar_model::text::listed;
 use tollbar_model::{ExitStatus, Hazard, limits};
@@ -57,7 +57,13 @@ impl Machine<'_> {
                 self.forks -= 1;
             } else if let Some(next) = list.get(at + 1).filter(|_| !stops_shell) {
                 let status_use = if next.prints_status() { ExitStatus::Printed } else { ExitStatus::Hidden };
+                let printed = chain.last_pipe().filter(|_| next.prints_first_status());
+                let outer = mem::replace(
+                    &mut self.printed_stage,
+                    printed.map_or(ptr::null(), |it| it.commands.as_ptr()),
+                );
                 self.using_status(status_use, |m| m.settled_chain(chain, false));
+                self.printed_stage = outer;
             } else {
                 self.settled_chain(chain, stops_shell);
             }
@@ -130,7 +136,11 @@ impl Machine<'_> {
         let (outer, pipefail) = (self.stdin.clone(), self.option("pipefail"));
         self.forks += 1;
         for stage in earlier {
-            let status_use = if pipefail { self.status_use } else { ExitStatus::Hidden };
+            let status_use = match pipefail {
+                _ if ptr::eq(stage, self.printed_stage) => ExitStatus::Printed,
+                true => self.status_use,
+                false => ExitStatus::Hidden,
+            };
             let piped = self.using_status(status_use, |m| m.capture(|m| m.subshell(|m| m.command(stage))));
             self.stdin = super::data::Input::of(&piped);
         }

@@ -35,10 +35,30 @@ pub struct Chain {
 impl Chain {
     /// Whether it begins with an `echo` that shows `$?`.
     pub fn prints_status(&self) -> bool {
-        fn holds_status(word: &Word) -> bool {
+        self.echoes(&|parameter| parameter.name == "?")
+    }
+
+    /// The same for the status of a pipe's first command, as bash or zsh calls it.
+    pub fn prints_first_status(&self) -> bool {
+        self.echoes(&|parameter| match parameter.index.as_deref() {
+            Some([Part::Bare(index) | Part::Quoted(index)]) => {
+                matches!((&*parameter.name, &**index), ("PIPESTATUS", "0") | ("pipestatus", "1"))
+            }
+            _ => false,
+        })
+    }
+
+    /// Its last pipeline, if a success of the chain means that this one has run.
+    pub fn last_pipe(&self) -> Option<&Pipeline> {
+        let last = self.rest.last().map_or(&self.first, |(_, last)| last);
+        self.rest.iter().all(|(join, _)| *join == Join::And).then_some(last)
+    }
+
+    fn echoes(&self, is_wanted: &dyn Fn(&Parameter) -> bool) -> bool {
+        fn holds(word: &Word, is_wanted: &dyn Fn(&Parameter) -> bool) -> bool {
             word.iter().any(|part| match part {
-                Part::Double(inner) => holds_status(inner),
-                Part::Parameter(parameter) => parameter.name == "?" && parameter.operator.is_empty(),
+                Part::Double(inner) => holds(inner, is_wanted),
+                Part::Parameter(it) => it.prefix.is_none() && it.operator.is_empty() && is_wanted(it),
                 _ => false,
             })
         }
@@ -47,7 +67,7 @@ impl Chain {
         };
         matches!(words.first().map(Vec::as_slice), Some([Part::Bare(program)]) if program == "echo")
             && redirects.is_empty()
-            && words.iter().any(holds_status)
+            && words.iter().any(|word| holds(word, is_wanted))
     }
 }
 

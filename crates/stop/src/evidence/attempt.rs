@@ -84,9 +84,22 @@ impl Attempt {
         let status = self.status(call, ending, output).filter(|_| !self.is_hollow(call, tree))?;
         let inner: Vec<_> = own[1..].iter().filter_map(|command| invocation(command, call.script)).collect();
         let (mut report, Section { commands: section, output: own_output }) = self.read(call, &inner, output);
-        let is_task_red = || pattern(TASK_FAILED).is_match(output.as_bytes());
-        let output = own_output;
-        let pipe = Pipe::of(&call.plan.commands[self.outermost_end(&call.plan)..], output);
+        let mut pipe = Pipe::of(&call.plan.commands[self.outermost_end(&call.plan)..], own_output);
+        let log = since.and_then(|since| self.log(call, since));
+        let is_task_red = || {
+            log.as_deref()
+                .into_iter()
+                .chain([output])
+                .any(|text| pattern(TASK_FAILED).is_match(text.as_bytes()))
+        };
+        let mut output = own_output;
+        if let Some(log) = &log
+            && let logged = results::read(log, self.family(&inner))
+            // The log may lack standard error, and with it a failure that the call shows.
+            && matches!((&logged.reading, &report.reading), (Reading::Failed(_), _) | (Reading::Passed, Reading::Silent | Reading::Passed | Reading::NoTests))
+        {
+            (report, pipe, output) = (logged, Pipe::default(), log);
+        }
         if let (Reading::Silent, Some(since), Some(cwd)) = (&report.reading, since, &own[0].cwd) {
             report.reading = results::read_junit_files(cwd, &report_files(own), since);
         }
@@ -197,12 +210,12 @@ impl Attempt {
         }
     }
 
-    fn ancestors<'a>(&self, plan: &'a Plan) -> impl Iterator<Item = usize> + 'a {
+    pub(super) fn ancestors<'a>(&self, plan: &'a Plan) -> impl Iterator<Item = usize> + 'a {
         std::iter::successors(plan.commands[self.commands.start].parent, |at| plan.commands[*at].parent)
     }
 
     /// Where the commands begin that its output is piped into.
-    fn outermost_end(&self, plan: &Plan) -> usize {
+    pub(super) fn outermost_end(&self, plan: &Plan) -> usize {
         let is_filter = |at: &usize| {
             plan.commands
                 .get(*at)

@@ -12,6 +12,9 @@ use crate::{call, results};
 /// Exit codes of a command that was ended from outside, as by `timeout`.
 const CUT_SHORT: [i32; 4] = [124, 130, 137, 143];
 
+/// How an `echo` names the status of the last command, and of the first in a pipe.
+const STATUSES: [&str; 3] = ["$PIPESTATUS", "$pipestatus", "$?"];
+
 impl Attempt {
     /// `None` if the check did not run to its end within the call.
     pub(super) fn status(&self, call: &ShellCall, ending: Ending, output: &str) -> Option<OwnStatus> {
@@ -79,10 +82,11 @@ fn is_cut_short(ending: Ending) -> bool {
 /// may be missing, or another command's would stand for it.
 fn printed(commands: &[Command], start: usize, output: &str) -> Ending {
     let echoed = |command: &Command| call::is_program(command, "echo").then(|| command.words[1..].join(" "));
-    let Some(form) = commands[start..].iter().filter_map(echoed).find(|line| line.contains("$?")) else {
+    let with_status = |line: String| Some((STATUSES.into_iter().find(|status| line.contains(status))?, line));
+    let Some((status, form)) = commands[start..].iter().filter_map(echoed).find_map(with_status) else {
         return Ending::Unknown;
     };
-    let (label, rest) = form.split_once("$?").unwrap_or_default();
+    let (label, rest) = form.split_once(status).unwrap_or_default();
     let codes: Vec<i32> = output
         .lines()
         .filter_map(|line| line.strip_prefix(label)?.strip_suffix(rest)?.parse().ok())

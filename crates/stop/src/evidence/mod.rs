@@ -5,6 +5,7 @@ mod aside;
 mod attempt;
 pub mod builds;
 mod exit;
+mod log;
 mod pipe;
 mod recognize;
 pub mod remote;
