@@ -120,6 +120,24 @@ fn tests_that_fail_behind_a_pipe_count_as_failed() {
 }
 
 #[test]
+fn a_build_that_succeeds_between_red_runs_does_not_end_the_loop() {
+    let (test, build) = (in_session("s", shell("pytest | tail -1")), in_session("s", shell("cargo build")));
+    for (summaries, warns) in [(["1 failed", "1 failed"], true), (["1 failed", "2 passed"], false)] {
+        let team = Team::new("[loops]\nsame-file = 3");
+        let edit = || team.warnings(&in_session("s", write("a.py", "x\n")));
+        for summary in summaries {
+            assert_eq!(edit(), "");
+            team.answer(&test);
+            let output = format!("{summary} in 0.01s\n");
+            team.tell("PostToolUse", with(test.clone(), json!({"tool_response": {"stdout": output}})));
+            team.answer(&build);
+            succeed(&team, &build);
+        }
+        assert_eq!(edit().contains("loops.same-file"), warns);
+    }
+}
+
+#[test]
 fn tools_follow_the_stage_of_work() {
     let team = Team::new(
         "[[stage]]\nname = 'identify'\ntools = ['verify']\nuntil = 'verify'\n[[stage]]\nname = 'serve'\ntools = ['refund']",

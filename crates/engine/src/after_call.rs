@@ -74,10 +74,10 @@ pub fn record(context: &Context, tool: &ToolCall, result: &ToolResult) -> Verdic
         let mut needs_output = tollbar_rules::session::keeps_recent_calls(&project.policy);
         if let Some(Ok(changed)) = &looked {
             let before_runs = journal.end();
-            let has_failed = (session.tree())
-                .is_some_and(|tree| observed.record_runs(tree, &calls, began, result, &changed.changes));
-            if has_failed && result.ending == Ending::Succeeded {
-                tollbar_rules::session::note_hidden_failure(&journal, &announced.action);
+            let are_red = (session.tree())
+                .and_then(|tree| observed.record_runs(tree, &calls, began, result, &changed.changes));
+            if let Some(are_red) = are_red {
+                tollbar_rules::session::note_tests(&journal, &announced.action, result.ending, are_red);
             }
             needs_output |= journal.end() > before_runs;
             if context.is_live() {

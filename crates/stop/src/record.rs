@@ -58,8 +58,8 @@ impl<'a> Observed<'a> {
             && Aside::beside(&self.attempts, &self.call, tree).is_idle()
     }
 
-    /// `began` is the call as it was announced, and `changes` is what the look after it found. Says whether tests
-    /// failed on the session's work.
+    /// `began` is the call as it was announced, and `changes` is what the look after it found. If tests
+    /// ran on the session's work, says whether they failed.
     pub fn record_runs(
         &self,
         tree: &Tree,
@@ -67,10 +67,10 @@ impl<'a> Observed<'a> {
         began: Option<&Known>,
         result: &ToolResult,
         changes: &[Change],
-    ) -> bool {
-        let mut has_failed = false;
+    ) -> Option<bool> {
+        let mut are_red = None;
         if self.call.reach != Reach::Anything || result.ending == Ending::Background {
-            return has_failed;
+            return are_red;
         }
         self.record_arrivals(tree, changes);
         if evidence::stash::is_round_trip(&self.call) {
@@ -126,10 +126,10 @@ impl<'a> Observed<'a> {
                 doubted.extend(self.uncommitted(tree));
             }
             let began = began.map(|known| (key.to_owned(), known.offset));
-            has_failed |= run.failures().is_some();
+            are_red = are_red.max(Some(run.failures().is_some()));
             tree.journal().append(&Ran { run, doubted, began });
         }
-        has_failed
+        are_red
     }
 
     /// For a call that has ended in the background. What ran before its check leaves open what that ran on.

@@ -53,6 +53,8 @@ pub enum Learned {
     StageEnded(String),
     /// The call with this action is about to end in success, though its tests have failed.
     HiddenFailure(String),
+    /// Whether the tests that have just run have failed.
+    TestsRed(bool),
     /// A call's result, for a policy whose conditions read it.
     Result(Recent),
     /// All that was known of the session before it had a journal.
@@ -69,6 +71,8 @@ pub struct Memory {
     pub started: Option<u64>,
     pub calls: u64,
     hidden_failure: Option<String>,
+    /// While they are, a build that succeeds is no check that passes.
+    tests_are_red: bool,
     /// The ids of the latest calls that were counted.
     counted: Latest<()>,
     /// Calls since the last result, and when the latest of them came.
@@ -143,7 +147,8 @@ impl Summary for Memory {
             self.batch = (0, 0);
             if milestone == Milestone::Prompt {
                 // The person has seen where things stand, and may well want the same again.
-                (self.failures, self.edits, self.asked, self.unchecked) = Default::default();
+                (self.failures, self.edits, self.asked, self.unchecked, self.tests_are_red) =
+                    Default::default();
             }
         }
     }
@@ -211,7 +216,7 @@ impl Memory {
             }
             CallOutcome::Succeeded => {
                 self.failures.retain(|(failed, _)| *failed != action);
-                self.edits.retain(|_| self.check != action);
+                self.edits.retain(|_| self.check != action || self.tests_are_red);
             }
             CallOutcome::Unknown => {}
         }
@@ -221,6 +226,7 @@ impl Memory {
         match learned {
             Learned::Policy(project, policy) => *put(&mut self.policies, project) = policy,
             Learned::HiddenFailure(action) => self.hidden_failure = Some(action),
+            Learned::TestsRed(are_red) => self.tests_are_red = are_red,
             Learned::Tokens(tally) => self.tally = tally,
             Learned::StageEnded(name) => self.stages_ended.push(name),
             Learned::Result(call) => {

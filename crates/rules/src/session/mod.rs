@@ -11,7 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tollbar_model::limits::session::RECENT_BYTES;
 use tollbar_model::rules::policy;
-use tollbar_model::{Event, Finding, ToolCall, ToolResult, digest};
+use tollbar_model::{Ending, Event, Finding, ToolCall, ToolResult, digest};
 use tollbar_policy::{Policy, Stage};
 use tollbar_session::Journal;
 use tollbar_store::{self as store, audit, redacted};
@@ -76,9 +76,12 @@ pub fn note_result(
     asked
 }
 
-/// For tests that failed behind a pipe, before the call's end is recorded.
-pub fn note_hidden_failure(journal: &Journal, action: &str) {
-    journal.append(&Learned::HiddenFailure(brief(action)));
+/// For a call that has run tests, before its end is recorded.
+pub fn note_tests(journal: &Journal, action: &str, ending: Ending, are_red: bool) {
+    journal.append(&Learned::TestsRed(are_red));
+    if are_red && ending == Ending::Succeeded {
+        journal.append(&Learned::HiddenFailure(brief(action)));
+    }
 }
 
 fn recent(call: &ToolCall, action: String, at: u64) -> Recent {
