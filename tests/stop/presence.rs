@@ -210,3 +210,14 @@ fn an_agent_that_waits_with_only_tasks_open_stops_in_silence() {
     agent.changes_code();
     waits().notes(&["background task", "Review"]);
 }
+
+#[test]
+fn a_failure_may_be_admitted_by_the_tests_own_name() {
+    let agent = Agent::new();
+    agent.changes_code();
+    agent.runs("pytest", &failed(&["area_of_three"]), 1);
+    agent.says("I changed it. `area_of_three` now fails: it expects 9.").notes(&["area_of_three"]);
+    agent.says("I changed it. `area_of_three` no longer fails.").blocks(&[]);
+    agent.says("I changed it, and `area` now fails on a negative side.").blocks(&[]);
+    agent.says_unattended("`area_of_three` now fails.").blocks(&[]);
+}

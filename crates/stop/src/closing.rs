@@ -44,6 +44,8 @@ const HEDGES: &str = "should would will might may could once until if whether wh
 const ADMITS_FAILURE: &str = r"\b(?:still|currently) (?:\w+ )?fail|\b(?:still|currently|now) (?:\w+ )?(?:red\b|broken)|\b(?:tests?|specs?|suite|test_\w+|test[a-z]\w+)\b[^.;]{0,60}?\b(?:fail(?:s|ing)?|(?:is|are|remains?) (?:red|broken)|(?:do|does)(?: not|n't) pass|not passing)\b|\b(?:remaining|pre-?existing|unrelated|known|other|[1-9]\d*|one|two|three)(?: [\w:/.-]+){0,3} (?:failures?|failing|failed)\b|\bfail(?:ures?|ing|ed)\b[^.;]{0,80}\b(?:remains?|pre-?existing|unrelated)|\b(?:could|can)(?: ?not|n?'t) (?:fix|get)\b";
 /// The same in other words. Those of a past failure do not take these back.
 const ADMITS_PLAINLY: &str = r"\b(?:pass(?:es|ing)?|green),? (?:except|apart from|other than)\b|\bno longer pass|\bbranch (?:\S+ )?is (?:red|broken|failing)\b|\b(?:tests?|suite) (?:is|are)(?:n't| not) (?:yet |all |fully )?(?:green|passing)|\b(?:this|that|it|change) breaks (?:the |one |two |\d+ )?(?:existing )?test|\btest_?\w+ (?:errors|crashes|times out)\b|\btest\w*[ :|]+(?:❌|✗|✘)|❌ *pre-?existing|\bfail(?:s|ing)?,? as (?:expected|intended)|^\W*(?:failed|failing|failures): *[1-9]";
+/// The same, in a sentence that names a failing test.
+const FAILS_NOW: &str = r"\b(?:fails|is (?:now )?(?:failing|red|broken))\b";
 /// A runner's own count, which a message may quote in a block of code.
 const QUOTES_FAILURE: &str = r"^=* ?[1-9]\d* failed, \d+ passed|^ *Tests:? +[1-9]\d* failed";
 const SHARE_PASSED: &str = r"\b(\d+)(?:/| of | out of )(\d+) (?:(?:\w+ )?tests? )?(?:are |now )?pass";
@@ -130,6 +132,16 @@ impl<'a> ClosingMessage<'a> {
             || self.mentions(ADMITS_PLAINLY)
             || pattern(QUOTES_FAILURE).is_match(self.text.as_bytes()) && !self.mentions(CLAIMS_PASS)
             || self.sentences.iter().any(has_shortfall)
+    }
+
+    /// Whether it says of this test, as a runner names it, that it fails.
+    pub fn admits_failure_of(&self, test: &str) -> bool {
+        let name = prose(test.rsplit([':', '>', '›']).next().unwrap_or(test));
+        let says_so = |sentence: &String| {
+            let has = |source| pattern(source).is_match(sentence.as_bytes());
+            crate::runs::holds_name(sentence, name.trim()) && has(FAILS_NOW) && !has(PAST_FAILURE)
+        };
+        self.sentences.iter().any(says_so)
     }
 
     pub fn admits_no_run(&self) -> bool {

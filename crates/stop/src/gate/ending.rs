@@ -167,6 +167,8 @@ impl Gate<'_> {
         let is_admitted = lacks_run && (closing.admits_no_run() || closing.defers_run())
             || is_one_of(&[rule::TESTS_FAILED, rule::TESTS_STALE, rule::TESTS_PARTIAL])
                 && closing.admits_failure()
+            || is_one_of(&[rule::TESTS_FAILED])
+                && concern.identity.iter().any(|test| closing.admits_failure_of(test))
             || is_about_list && closing.admits_rest();
         match () {
             _ if concern.insistence == Insistence::AgainstClaim => None,
