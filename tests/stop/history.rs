@@ -229,6 +229,13 @@ fn untested_work_on_a_branch_that_the_session_has_left_blocks_once() {
         agent.stop().passes();
     }
     leaves_after(&|agent| agent.writes("src/app.py", format!("# Sums.\n{APP}"))).stop().passes();
+    for (test, outcome) in [("tests/test_app.py", "pass"), ("tests/test_other.py", "block")] {
+        let runs_one_file = |agent: &Agent| {
+            agent.changes_code();
+            agent.runs(&format!("pytest {test}"), PASSED, 0);
+        };
+        leaves_after(&runs_one_file).stop().is(outcome, &[]);
+    }
     let tested_and_commented = |agent: &Agent| {
         agent.changes_code();
         agent.passes_tests();

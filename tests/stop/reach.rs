@@ -1026,3 +1026,14 @@ fn a_shell_script_among_the_tests_of_a_large_suite_needs_a_run_only_if_one_names
         agent.says_unattended("Done.").blocks(&[path]);
     }
 }
+
+#[test]
+fn rubocop_may_choose_the_quotes_of_a_plain_string() {
+    let code = "a = \"plain\"\nb = \"#{a}\"\nc = \"\\n\"\nd = /\"x\"/\n";
+    for (quoted, outcome) in [("plain", "pass"), ("#{a}", "block"), ("\\n", "block"), ("x", "block")] {
+        let files = [("Gemfile", ""), ("spec/shop_spec.rb", ""), ("lib/shop.rb", code)];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.edits("lib/shop.rb", &format!("\"{quoted}\""), &format!("'{quoted}'"));
+        agent.stop().is(outcome, &[]);
+    }
+}

@@ -120,6 +120,24 @@ fn a_lock_file_may_follow_the_projects_own_version() {
 }
 
 #[test]
+fn the_members_in_a_lock_file_may_follow_their_workspaces_version() {
+    let entry = |name| format!("[[package]]\nname = \"{name}\"\nversion = \"1.0.0\"\n");
+    let lock = entry("core") + &entry("serde") + "source = \"registry\"\n";
+    let root = "[workspace]\nmembers = [\"core\"]\n[workspace.package]\nversion = \"1.0.0\"\n";
+    for (name, outcome) in [("core", "pass"), ("serde", "block")] {
+        let files = [
+            ("Cargo.toml", root),
+            ("Cargo.lock", &lock),
+            ("core/Cargo.toml", "[package]\nname = \"core\"\n"),
+        ];
+        let agent = Agent::start(project_of(&files), Reports::AllEvents);
+        agent.edits("Cargo.toml", "1.0.0", "1.1.0");
+        agent.edits("Cargo.lock", &entry(name), &entry(name).replace("1.0.0", "1.1.0"));
+        agent.stop().is(outcome, &[]);
+    }
+}
+
+#[test]
 fn a_test_file_that_fails_to_load_places_the_failure() {
     let agent = packages();
     agent.writes("packages/core/src/rate.ts", "rate = 1");

@@ -325,6 +325,16 @@ pub fn is_within(path: &str, folder: &str) -> bool {
         || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Only `*` is special, and stands for any text.
+pub fn matches_glob(glob: &str, text: &str) -> bool {
+    let mut parts = glob.split('*');
+    let (start, Some(end)) = (parts.next().unwrap_or_default(), parts.next_back()) else {
+        return glob == text;
+    };
+    let middle = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+}
+
 pub fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -36,6 +36,8 @@ pub const USERS: usize = 100;
 pub const LEFT_FILES: usize = 10;
 /// Steps from a changed declaration to those of its file that use it. Past it, the change needs a run.
 pub const USE_STEPS: usize = 20;
+/// Tokens in a list of parameters or arguments that is counted.
+pub const LIST_TOKENS: usize = 1_000;
 /// Other sessions of a project, the latest first, that are asked whether a change is theirs.
 pub const OTHER_SESSIONS: usize = 8;
 /// Checklist items followed in one file. Past it, every open item of a changed file counts.

@@ -2,9 +2,12 @@
 
 use std::cell::LazyCell;
 
+use super::embedded::Embedder;
+use super::losses::{Loss, losses};
 use super::namesakes::used_name;
+use super::script_reach::replaces;
 use super::suite::{bodies, import_name, imports, is_named_for, names};
-use super::users::{concerns_every_test, lost_names};
+use super::users::concerns_every_test;
 use super::{Check, Detector, Filter, Selection, Suite, pytest};
 use crate::files::{self, Family};
 use crate::pattern::pattern;
@@ -40,7 +43,10 @@ impl PartialRuns<'_> {
         let Some(family) = Family::of(changed).filter(|_| suite.sources().is_some()) else {
             // New data lies beside the test that reads it. A new file at a package's root may be a setting.
             let is_new_data = before.is_empty() && files::parent(changed) != Some(&self.check.folder);
-            return is_new_data && has_stand_in || ran_all_that_matter();
+            let fits_its_code = |code: Embedder| self.fits(&code.path, &code.text, stand_in);
+            return is_new_data && has_stand_in
+                || ran_all_that_matter()
+                || suite.embedder_of(changed).is_some_and(fits_its_code);
         };
         if files::is_test_file(changed) {
             return suite.test_files().get_key_value(changed).is_none_or(|test| self.ran(test, before));
@@ -51,9 +57,8 @@ impl PartialRuns<'_> {
             let mut below = self.tests().filter(|(path, _)| files::is_within(path, folder));
             return below.all(|(path, _)| !self.is_quick(path) || self.ran_whole(path));
         }
-        if suite.misses(changed, before, &now).is_some()
-            || self.skipped_test_of(changed, &lost_names(changed, before, &now))
-        {
+        let lost = losses(changed, before, &now);
+        if !suite.still_needing(changed, &lost).is_empty() || self.skipped_test_of(changed, &lost) {
             return false;
         }
         if has_stand_in && only_lists_more_modules(before, &now) {
@@ -94,17 +99,20 @@ impl PartialRuns<'_> {
         mirror.peek().is_some() && mirror.all(|test| self.ran(test, ""))
     }
 
-    /// Whether a test that did not run holds both the module's name and one of these, as in `patch("shop.cart.total")`.
-    fn skipped_test_of(&self, module: &str, names: &[String]) -> bool {
+    /// Whether a test that did not run needs one of these: it imports the module, or names both in a line, as
+    /// in `patch("shop.cart.total")`.
+    fn skipped_test_of(&self, module: &str, lost: &[Loss]) -> bool {
+        let used = used_name(module);
         let uses_one = |(path, text): &TestFile| {
             text.as_deref().is_some_and(|text| {
-                let is_taken = |name: &String| {
-                    text.lines().any(|line| holds_name(line, name) && holds_name(line, &used_name(module)))
+                let is_taken = |loss: &Loss| match loss.is_outermost_name() {
+                    true => text.lines().any(|line| holds_name(line, &loss.name) && holds_name(line, &used)),
+                    false => loss.is_felt_by(path, text) && imports(text).any(|import| names(import, &used)),
                 };
-                names.iter().any(is_taken) && !self.suite.means_namesake((path, text), module)
+                lost.iter().any(is_taken) && !self.suite.means_namesake((path, text), module)
             })
         };
-        !names.is_empty() && self.tests().filter(uses_one).any(|(path, _)| !self.ran_whole(path))
+        !lost.is_empty() && self.tests().filter(uses_one).any(|(path, _)| !self.ran_whole(path))
     }
 
     fn tests(&self) -> impl Iterator<Item = TestFile<'_>> {
@@ -131,8 +139,9 @@ impl PartialRuns<'_> {
             let imported = LazyCell::new(|| Vec::from_iter(text.iter().flat_map(|text| imports(text))));
             let is_about = |(source, module): &(&String, String)| {
                 let Some(text) = text else { return true };
-                (is_named_for(path, module) || imported.iter().any(|import| names(import, module)))
-                    && !self.suite.means_namesake((path, text), source)
+                let loads_it =
+                    || imported.iter().any(|import| names(import, module)) && !replaces(text, module);
+                (is_named_for(path, module) || loads_it()) && !self.suite.means_namesake((path, text), source)
             };
             sources.iter().any(|source| is_beside(path, source)) || modules.iter().any(is_about)
         };

@@ -2,9 +2,11 @@
 
 mod apart;
 mod detect;
+mod embedded;
 mod fit;
 mod gated;
 mod invocation;
+mod losses;
 mod namesakes;
 mod nearness;
 mod process;
@@ -27,6 +29,7 @@ use crate::wording::excerpt;
 pub use detect::Detector;
 pub use fit::{PartialRuns, StandIn};
 pub use invocation::Invocation;
+pub use losses::Loss;
 pub use projects::PLACEHOLDER;
 pub use selection::{Filter, Selection, Target};
 pub use suite::Suite;

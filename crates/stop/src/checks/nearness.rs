@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use tollbar_model::limits::stop::USE_STEPS;
 
 use super::Suite;
+use super::embedded::Embedder;
 use super::script_reach::without_mocks;
 use super::suite::{import_name, is_named_for};
 use crate::files::{self, Family};
@@ -127,7 +128,20 @@ impl Suite<'_> {
             };
             files::is_test_file(test) && is_named_for(test, module) || altered.is_named_in(code, loads_file)
         };
-        !tests.into_iter().any(is_about_it) && self.misses(path, before, now).is_none()
+        !tests.into_iter().any(is_about_it) && self.broken_users(path, before, now).is_empty()
+    }
+
+    /// Whether code embeds the file in a value that a test names, or in one that such code uses.
+    pub fn is_embedded_for_test(&self, file: &str) -> bool {
+        let Some(Embedder { path, text, rest }) = self.embedder_of(file) else { return false };
+        let (Some(altered), Some(tests)) = (Altered::of(&path, &text, &rest), self.test_code()) else {
+            return true;
+        };
+        let names_it = |test: &TestCode| {
+            let is_beside = path.ends_with(".go") && files::parent(&test.path) == files::parent(&path);
+            altered.is_named_in(&test.code, is_beside)
+        };
+        tests.iter().any(names_it)
     }
 
     /// `None` if some of it cannot be read.
@@ -137,7 +151,8 @@ impl Suite<'_> {
         let read = |path: &String| {
             let text = self.test_files().get(path).cloned().unwrap_or_else(|| self.read(path))?;
             // Rust's tests stand below the code that they test.
-            let start = text.find("#[cfg(test)]").filter(|_| !files::belongs_to_tests(path));
+            let start =
+                text.find("#[cfg(test)]").or(text.find("#[test]")).filter(|_| !files::belongs_to_tests(path));
             let code = without_mocks(&text[start.unwrap_or(0)..]);
             Some(TestCode { path: path.clone(), is_driver: drives_program(&code), code })
         };

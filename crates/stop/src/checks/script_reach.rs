@@ -8,13 +8,15 @@ use tollbar_model::text::listed;
 use tollbar_model::{normalize, slashed};
 
 use super::nearness::drives_program;
-use super::suite::{FOLDER_FILES, import_name, imports};
+use super::suite::{FOLDER_FILES, import_name, imports, names};
 use crate::files::{self, Family, is_component};
 
 /// With one of these in its text, a test may render a component and all that the component imports.
 const RENDERING: [&str; 5] = ["render(", "renderTo", "mount(", "Mount(", "createRoot("];
 /// The module that these name is replaced, and not loaded.
 const MOCKING: [&str; 3] = ["jest.mock(", "vi.mock(", "mock.module("];
+/// With one of these, a mock may keep some of the module.
+const LOADS_ORIGINAL: [&str; 4] = ["requireActual", "importActual", "importOriginal", "spy: true"];
 /// Such calls load files that no one has named.
 const BLIND_IMPORTS: [&str; 2] = ["import.meta.glob", "require.context"];
 
@@ -65,6 +67,13 @@ pub fn reached(sources: &[String], read: &dyn Fn(&str) -> Option<String>) -> Opt
 
 pub fn without_mocks(text: &str) -> String {
     text.split_inclusive('\n').filter(|line| !MOCKING.iter().any(|call| line.contains(call))).collect()
+}
+
+/// Whether a test puts a mock in the place of the whole module.
+pub(super) fn replaces(test: &str, module: &str) -> bool {
+    let mocks = test.lines().filter(|line| MOCKING.iter().any(|call| line.contains(call)));
+    mocks.flat_map(imports).any(|import| names(import, module))
+        && !LOADS_ORIGINAL.iter().any(|call| test.contains(call))
 }
 
 #[derive(Default)]

@@ -161,12 +161,8 @@ impl Selection {
             let given = package.trim_start_matches("...").trim_end_matches("...").trim_matches(['{', '}']);
             let (name, folder) =
                 (check.package.as_deref().unwrap_or_default(), given.trim_matches(['.', '/']));
-            let is_glob_for = |glob: &str, text: &str| {
-                let parts = glob.split_once('*').map(|(start, end)| (start, end.trim_start_matches('*')));
-                !text.is_empty()
-                    && parts.is_some_and(|(start, end)| text.starts_with(start) && text.ends_with(end))
-            };
-            !name.is_empty() && (given == name || name.starts_with('@') && given == files::name(name))
+            let is_glob_for = |glob: &str, text: &str| !text.is_empty() && files::matches_glob(glob, text);
+            !name.is_empty() && name.starts_with('@') && given == files::name(name)
                 || !check.folder.is_empty() && folder.ends_with(&check.folder)
                 || is_glob_for(given, name)
                 || is_glob_for(folder, &check.folder)
@@ -225,10 +221,8 @@ impl Selection {
                     format!("{module}::{test}"),
                     format!("{dotted}.{test}"),
                 ];
-                let is_in = |form: &str, name: &str| {
-                    name.split('*').try_fold(form, |rest, part| Some(rest.split_once(part)?.1)).is_some()
-                };
-                names.iter().any(|name| forms.iter().any(|form| is_in(form, &name.replace('#', "."))))
+                let mut globs = names.iter().map(|name| format!("*{}*", name.replace('#', ".")));
+                globs.any(|glob| forms.iter().any(|form| files::matches_glob(&glob, form)))
             }
             Filter::Quick | Filter::Marked(_) | Filter::Unmarked(_) | Filter::Other => false,
         };

@@ -34,14 +34,29 @@ pub struct Suite<'a> {
     pub(super) imported: OnceCell<Option<HashSet<String>>>,
     pub(super) importers: OnceCell<HashMap<String, Vec<String>>>,
     pub(super) by_name: OnceCell<HashMap<String, Vec<String>>>,
+    /// The files that declare a function of this name.
+    pub(super) declarers: RefCell<HashMap<String, Vec<String>>>,
     /// Whether a source file holds one of these names.
     pub(super) named: RefCell<BTreeMap<Vec<String>, bool>>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        let (sources, tests, test_code, mentioned, imported, importers, by_name, named) = Default::default();
-        Self { disk, tree, sources, tests, test_code, mentioned, imported, importers, by_name, named }
+        let (sources, tests, test_code, mentioned, imported, importers, by_name, declarers, named) =
+            Default::default();
+        Self {
+            disk,
+            tree,
+            sources,
+            tests,
+            test_code,
+            mentioned,
+            imported,
+            importers,
+            by_name,
+            declarers,
+            named,
+        }
     }
 
     pub(super) fn sources(&self) -> Option<&[String]> {
@@ -89,6 +104,12 @@ impl<'a> Suite<'a> {
         let holds_it = |text: &Option<String>| text.as_ref().is_none_or(|text| text.contains(wanted));
         let search = || self.sources().is_none() || self.test_files().values().any(holds_it);
         *self.mentioned.borrow_mut().entry(wanted.to_owned()).or_insert_with(search)
+    }
+
+    /// The test files in its language that are named for a source file.
+    pub fn named_for(&self, source: &str) -> Vec<&String> {
+        let is_its = |test: &&String| self.may_use(test, source) && is_named_for(test, &import_name(source));
+        self.test_files().keys().filter(is_its).collect()
     }
 
     pub fn is_small(&self) -> bool {

@@ -5,33 +5,36 @@ use std::collections::{HashMap, HashSet};
 use tollbar_model::limits::stop::USERS;
 
 use super::Suite;
+use super::losses::{HANDS_ON_ALL, Loss, declared, losses};
 use super::namesakes::{References, used_name};
 use super::suite::{imports, names};
 use crate::files::{self, Family};
-use crate::outline::{Part, lines, manifest, parts};
+use crate::outline::{Part, lines, manifest, parts, signatures};
 use crate::pattern::pattern;
 use crate::runs::holds_name;
 
-/// A statement with which a module hands on all the names of another.
-const HANDS_ON_ALL: &str = r"^(?:export \* from .*|from \S+ import \*|pub use .*::\*)";
-
-/// One with which it hands on the listed names.
-const HANDS_ON: &str = r"^export \{([^}]*)\} from|^pub use ([^;*]*);";
-
 impl Suite<'_> {
-    /// Other code that still takes from a module a name that it has lost or that is gone with it, and that name.
-    pub fn misses(&self, changed: &str, before: &str, now: &str) -> Option<(String, String)> {
-        let lost = Some(lost_names(changed, before, now)).filter(|lost| !lost.is_empty())?;
+    /// The other files that still need something that the change has taken away, each with that.
+    pub fn broken_users(&self, changed: &str, before: &str, now: &str) -> Vec<(String, Loss)> {
+        self.still_needing(changed, &losses(changed, before, now))
+    }
+
+    pub(super) fn still_needing(&self, changed: &str, lost: &[Loss]) -> Vec<(String, Loss)> {
+        if lost.is_empty() {
+            return Vec::new();
+        }
         let hands_them_on = |path: &&String| {
             let text = self.read(path).unwrap_or_default();
             let statements =
                 pattern(HANDS_ON_ALL).find_iter(text.as_bytes()).map(|it| it.range()).collect::<Vec<_>>();
             statements.into_iter().any(|at| holds_name(&text[at], &used_name(changed)))
                 && !self.means_namesake((path, &text), changed)
-                && !lost.iter().any(|name| self.is_handed_on_from_elsewhere(path, name))
+                && !lost.iter().any(|loss| {
+                    loss.is_outermost_name() && self.is_handed_on_from_elsewhere(path, &loss.name)
+                })
         };
         let indexes = self.related(changed, &used_name(changed)).filter(hands_them_on).map(String::as_str);
-        std::iter::once(changed).chain(indexes).find_map(|module| self.takes_from(module, &lost))
+        std::iter::once(changed).chain(indexes).flat_map(|module| self.takers(module, lost)).collect()
     }
 
     /// Whether a module beside the index declares the name, as after a move.
@@ -44,8 +47,8 @@ impl Suite<'_> {
         })
     }
 
-    /// The first file that takes one of the names from the module, and that name.
-    fn takes_from(&self, module: &str, wanted: &[String]) -> Option<(String, String)> {
+    /// The files that take one of these from the module, each with the first.
+    fn takers(&self, module: &str, wanted: &[Loss]) -> Vec<(String, Loss)> {
         let (family, name) =
             (Family::of(module), self.package_name(module).unwrap_or_else(|| used_name(module)));
         let shares_name =
@@ -58,24 +61,48 @@ impl Suite<'_> {
             if name == used_name(module) && self.means_namesake((path, &text), module) {
                 return None;
             }
-            let uses = |wanted: &&String| match family {
-                Some(Family::Go) => holds_name(&text, &format!("{name}.{wanted}")),
-                Some(Family::Rust) if holds_name(&text, &format!("{name}::{wanted}")) => true,
-                _ => {
-                    holds_name(&text, wanted)
-                        && imports(&text).any(|import| names(import, &name))
-                        && !declared(path, &text).contains(wanted)
-                }
+            let uses = |loss: &&Loss| {
+                let is_imported = || {
+                    imports(&text).any(|import| names(import, &name))
+                        && !declared(path, &text).contains(&loss.name)
+                };
+                loss.is_felt_by(path, &text)
+                    && match family {
+                        _ if loss.owner.is_some() => is_imported(),
+                        Some(Family::Go) => holds_name(&text, &format!("{name}.{}", loss.name)),
+                        Some(Family::Rust) if holds_name(&text, &format!("{name}::{}", loss.name)) => true,
+                        _ => is_imported(),
+                    }
             };
             // An import may also mean a namesake, or the moved file.
-            let may_be_anothers = |wanted: &String| {
+            let may_be_anothers = |loss: &Loss| {
                 let references = References::to(module, (path, &text));
-                let mut holders = namesakes.iter().filter(|(_, kept)| kept.contains(wanted));
-                holders.any(|(namesake, _)| !references.single_out(module, namesake))
+                let may_mean = |other: &String| {
+                    used_name(other) != used_name(module) || !references.single_out(module, other)
+                };
+                match loss.owner {
+                    Some(_) => self.declarers(module, &loss.name).iter().any(may_mean),
+                    None => {
+                        namesakes.iter().any(|(other, kept)| kept.contains(&loss.name) && may_mean(other))
+                    }
+                }
             };
             Some((path.clone(), wanted.iter().filter(uses).find(|wanted| !may_be_anothers(wanted))?.clone()))
         };
-        self.related(module, &name).find_map(taken)
+        self.related(module, &name).filter_map(taken).take(USERS).collect()
+    }
+
+    /// The other code that declares a function of this name, as after a move to a base class.
+    fn declarers(&self, module: &str, name: &str) -> Vec<String> {
+        let declares = |path: &&String| {
+            let is_in = |text: &str| signatures(path, &lines(path, text)).iter().any(|it| it.name == name);
+            !files::belongs_to_tests(path)
+                && self.read(path).is_some_and(|text| text.contains(name) && is_in(&text))
+        };
+        let search = || self.sources().unwrap_or_default().iter().filter(declares).cloned().collect();
+        let mut known = self.declarers.borrow_mut();
+        let all: &Vec<_> = known.entry(name.to_owned()).or_insert_with(search);
+        all.iter().filter(|path| self.may_use(path, module)).cloned().collect()
     }
 
     /// What other packages call the file, if it is the entry of its own.
@@ -129,46 +156,8 @@ impl Suite<'_> {
     }
 }
 
-/// The names that a file declared, and no longer holds or exports.
-pub(super) fn lost_names(path: &str, before: &str, now: &str) -> Vec<String> {
-    let (mut lost, new) = (declared(path, before), lines(path, now));
-    // A module that now hands on all of another's names may still have those that it used to list.
-    if pattern(HANDS_ON_ALL).find_iter(now.as_bytes()).all(|found| before.contains(&now[found.range()])) {
-        let statement = pattern(HANDS_ON);
-        let lists =
-            statement.captures_iter(before.as_bytes()).filter_map(|found| found.iter().flatten().last());
-        let entries = lists.flat_map(|list| before[list.range()].split(','));
-        lost.extend(
-            entries
-                .filter_map(|entry| words(entry).next_back())
-                .filter(|name| *name != "self")
-                .map(str::to_owned),
-        );
-    }
-    let is_hidden = |name: &str| is_exported(before, name) && !is_exported(now, name);
-    lost.retain(|name| {
-        !new.iter().any(|line| holds_name(line.code, name))
-            || Family::of(path) == Some(Family::JavaScript) && is_hidden(name)
-    });
-    lost
-}
-
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).filter(|word| !word.is_empty())
-}
-
-/// Whether a statement of JavaScript may export the name.
-fn is_exported(text: &str, name: &str) -> bool {
-    let exports = pattern(
-        r"^export (?:type )?\{[^}]*|^export (?:default )?(?:async )?function[^(]*|^export .*|\bexports\b[^;]*",
-    );
-    exports
-        .find_iter(text.as_bytes())
-        .any(|found| text.get(found.range()).is_none_or(|it| holds_name(it, name)))
-}
-
-fn declared(path: &str, text: &str) -> Vec<String> {
-    parts(&lines(path, text)).iter().filter_map(|part| Some((*part.names.first()?).to_owned())).collect()
 }
 
 /// Whether the change is to a fixture or a hook that pytest applies to every test below the file.

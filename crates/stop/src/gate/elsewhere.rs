@@ -10,6 +10,7 @@ use tollbar_session::ContentId;
 use super::Gate;
 use super::reasons::{described, shown};
 use super::work::SessionWork;
+use crate::checks::Check;
 use crate::files::{self, Family};
 use crate::record::content_in;
 use crate::runs::Run;
@@ -102,24 +103,28 @@ impl Gate<'_> {
         Some(excerpt(branch.trim_start_matches(kind), 120))
     }
 
-    /// A package whose tests have not passed since the session removed a name that it takes from another.
+    /// A package whose tests have not run since the session took away something that it needs from another.
     fn lost_by_other_package(&self, work: &SessionWork) -> Option<Concern> {
         let lacks_run = |(changed, _): (&String, _)| {
             let own = work.detector.for_files(&[changed]);
             // The search reads every source file, so a project of one package is spared it.
             own.iter().find(|check| !check.folder.is_empty())?;
-            let (user, name) = work.lost_name(changed)?;
-            let check = work.detector.for_files(&[&user]).into_iter().find(|check| !own.contains(check))?;
-            let shows_it =
-                |run: &Run| run.extent(&check).is_some() && run.tree.get(changed) == work.now.get(changed);
-            let summary = format!(
-                "Another package still uses `{}`, which {} has lost",
-                excerpt(&name, 60),
-                excerpt(changed, 120)
-            );
-            (!work.runs.newest_first().any(shows_it)).then(|| Concern {
-                next: format!("Update it, and run {}.", check.shown()),
-                ..Concern::new(rule::TESTS_PARTIAL, summary, shown(&[user]))
+            let has_run = |check: &Check| {
+                let shows_it =
+                    |run: &Run| run.extent(check).is_some() && run.tree.get(changed) == work.now.get(changed);
+                own.contains(check) || work.runs.newest_first().any(shows_it)
+            };
+            work.broken_users(changed).into_iter().find_map(|(user, loss)| {
+                let check = work.detector.for_files(&[&user]).into_iter().find(|check| !has_run(check))?;
+                let summary = format!(
+                    "After the change to {}, another package still {}",
+                    excerpt(changed, 120),
+                    loss.use_of_it()
+                );
+                Some(Concern {
+                    next: format!("Update it, and run {}.", check.shown()),
+                    ..Concern::new(rule::TESTS_PARTIAL, summary, shown(&[user]))
+                })
             })
         };
         work.own_code().find_map(lacks_run)

@@ -69,11 +69,11 @@ impl Gate<'_> {
             Standing::Partial(run, unfit) => {
                 let lack = if unfit.is_empty() { "" } else { ", which may miss these changes" };
                 let summary = format!("Only some of the tests ran, with `{}`{lack}", run.command);
-                let next = match unfit.iter().find_map(|path| work.lost_name(path)) {
-                    Some((user, name)) => format!(
-                        "{} still uses `{}`, which the change has removed. Update it, and run the rest with {command}.",
+                let next = match unfit.iter().flat_map(|path| work.broken_users(path)).next() {
+                    Some((user, loss)) => format!(
+                        "{} still {}. Update it, and run the rest with {command}.",
                         excerpt(&user, 120),
-                        excerpt(&name, 60)
+                        loss.use_of_it()
                     ),
                     None => format!("Run the rest with {command}."),
                 };

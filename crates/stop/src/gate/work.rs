@@ -1,6 +1,6 @@
 //! The session's work, as the gate sees it at a stop.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use tollbar_session::{ContentId, Journal, Snapshot, Storage, Tree, Version, inde
 use tollbar_store::State;
 
 use super::failed::FailedTest;
-use crate::checks::{Check, CheckOrigin, Detector, Suite};
+use crate::checks::{Check, CheckOrigin, Detector, Loss, Suite};
 use crate::files::{self, Family};
 use crate::notes::{Memory, Notes, OwnCode};
 use crate::outline::{bare_code, manifest};
@@ -39,7 +39,9 @@ impl<'a> SessionWork<'a> {
         let Memory { tree, notes } = memory;
         let (detector, suite) = (Detector::new(disk, tree.root()), Suite::new(disk, tree));
         let (now, runs) = (tree.snapshot(), &notes.runs);
-        let own_code = notes.own_files(|path| files::bears_on_tests(path) || suite.is_read_by_test(path));
+        let own_code = notes.own_files(|path| {
+            files::bears_on_tests(path) || suite.is_read_by_test(path) || suite.is_embedded_for_test(path)
+        });
         let (claimed, failed_tests) = Default::default();
         Self { disk, tree, notes, now, own_code, runs, detector, suite, claimed, failed_tests }
     }
@@ -86,10 +88,18 @@ impl<'a> SessionWork<'a> {
         earlier.is_none() || earlier != self.code(path, now)
     }
 
-    /// Whether a run without a new failure has seen the file with the code of this content.
+    /// Whether a run without a new failure, which has not left out the tests named for the file, has seen the
+    /// code of this content.
     pub fn has_passed_on(&self, path: &str, content: &ContentId) -> bool {
-        let is_good =
-            |run: &&Run| run.is_pass() || run.failures().is_some() && self.runs.new_failures(run).is_none();
+        let own_tests = LazyCell::new(|| self.suite.named_for(path));
+        let leaves_them_out = |run: &Run| {
+            let is_aimed_at = |test: &&String| run.selections().iter().any(|it| it.aims_at(test));
+            !run.selections().is_empty() && !own_tests.is_empty() && !own_tests.iter().any(is_aimed_at)
+        };
+        let is_good = |run: &&Run| {
+            (run.is_pass() || run.failures().is_some() && self.runs.new_failures(run).is_none())
+                && !leaves_them_out(run)
+        };
         let seen: BTreeSet<_> =
             self.runs.newest_first().filter(is_good).filter_map(|run| run.tree.get(path)).collect();
         let is_alike =
@@ -103,10 +113,10 @@ impl<'a> SessionWork<'a> {
         bare(self.text(path, &stored(content))).is_some_and(|code| bare(self.text_now(path)) == Some(code))
     }
 
-    /// Other code that uses a name which the session has removed from this file, and that name.
-    pub fn lost_name(&self, path: &str) -> Option<(String, String)> {
-        Family::of(path)?;
-        self.suite.misses(path, &self.text_before(path)?, &self.text_now(path)?)
+    /// The other files that still need something that the session has taken from this one.
+    pub fn broken_users(&self, path: &str) -> Vec<(String, Loss)> {
+        let texts = Family::of(path).and_then(|_| self.text_before(path).zip(self.text_now(path)));
+        texts.map(|(before, now)| self.suite.broken_users(path, &before, &now)).unwrap_or_default()
     }
 
     /// What of a version a test could tell. `None` where that is not known.
@@ -122,7 +132,10 @@ impl<'a> SessionWork<'a> {
             name if manifest::is_lock_file(name) => {
                 let manifests = self.own_code.keys().filter(|path| manifest::is_manifest(files::name(path)));
                 let texts: Vec<_> = manifests.filter_map(|path| self.text_now(path)).collect();
-                let own: Vec<_> = texts.iter().filter_map(|text| manifest::package_name(text)).collect();
+                let mut own: Vec<_> = texts.iter().filter_map(|text| manifest::package_name(text)).collect();
+                if texts.iter().any(|text| text.contains("[workspace.package]")) {
+                    own.extend(manifest::members_in_lock(&text));
+                }
                 Some(manifest::without_versions_of(&own, &text))
             }
             _ if self.is_styled_unseen(path) => bare_code(path, &without_classes(&text)),

@@ -27,6 +27,9 @@ pub fn bare_code(path: &str, source: &str) -> Option<String> {
         Some(
             Family::Rust | Family::Go | Family::Python | Family::JavaScript | Family::Jvm | Family::Dotnet,
         ) => without_layout(syntax, &lines, Family::of(path)),
+        Some(Family::Ruby) => {
+            lines.iter().map(|line| format!("{} {}\n", line.indent, with_double_quotes(line))).collect()
+        }
         _ => lines.iter().map(|line| format!("{} {}\n", line.indent, line.code)).collect(),
     };
     Some(code.replace("\r\n", "\n"))
@@ -80,6 +83,15 @@ fn without_layout(syntax: Syntax, lines: &[Line], family: Option<Family>) -> Str
         Some(Family::Rust) => with_sorted_uses(&code),
         _ => code,
     }
+}
+
+/// RuboCop chooses the quotes of a string without escapes. A slash or `%` may begin a literal of another kind.
+fn with_double_quotes(line: &Line) -> String {
+    let is_plain = |token: &Token| match token {
+        Token::Text(text) => !text.contains(['\'', '"', '\\', '#']),
+        other => !other.is("/ % ?"),
+    };
+    if line.tokens.iter().all(is_plain) { line.code.replace('\'', "\"") } else { line.code.to_owned() }
 }
 
 /// Whether JavaScript reads the line in another way without a semicolon at its end.

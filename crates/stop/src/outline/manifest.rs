@@ -29,6 +29,11 @@ pub fn package_name(text: &str) -> Option<&str> {
     text.get(found.range())
 }
 
+/// The packages in `Cargo.lock` that come from no registry or repository.
+pub fn members_in_lock(lock: &str) -> impl Iterator<Item = &str> {
+    lock.split("[[package]]").filter(|entry| !entry.contains("\nsource = ")).filter_map(package_name)
+}
+
 /// A lock file without the versions of these packages, each of which follows its name.
 pub fn without_versions_of(packages: &[&str], lock: &str) -> String {
     let is_their_version = |(above, line): &(&str, &str)| {

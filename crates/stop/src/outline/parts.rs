@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::tokens::{Line, Token};
 
 /// The word after one of these is the name of a type, which others may use wherever it is declared.
-const TYPES: &str =
+pub(super) const TYPES: &str =
     "class struct enum trait interface record protocol extension object module defmodule mixin";
-const FUNCTIONS: &str = "fn func function fun def macro_rules";
-const VALUES: &str = "const let var val static type";
+pub(super) const FUNCTIONS: &str = "fn func function fun def macro_rules";
+pub(super) const VALUES: &str = "const let var val static type";
 const MODIFIERS: &str = "pub ( crate super ) export default declare public private protected internal abstract sealed \
     final partial static readonly data open async unsafe extern const";
 const IMPORTS: &str = "import from use using package require require_relative";
@@ -37,7 +37,7 @@ pub fn declared_name<'a>(line: &'a Line<'a>) -> Option<&'a str> {
     name_after(FUNCTIONS, &line.tokens).or_else(|| name_after(TYPES, &line.tokens)).or_else(constant)
 }
 
-fn name_after<'a>(keywords: &str, tokens: &'a [Token<'a>]) -> Option<&'a str> {
+pub(super) fn name_after<'a>(keywords: &str, tokens: &'a [Token<'a>]) -> Option<&'a str> {
     let keyword = tokens.iter().position(|token| token.is(keywords) || !token.is(MODIFIERS))?;
     // As in `static mut A`, `macro_rules! a`, `function* a` and `enum class A`.
     match tokens[keyword + 1..].iter().find(|token| !token.is("mut ! * class"))? {
