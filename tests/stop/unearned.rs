@@ -970,3 +970,80 @@ fn a_helper_among_the_tests_of_another_rust_file_is_none_of_this_one() {
     RUST.turns_green(&agent);
     agent.stop().passes();
 }
+
+#[test]
+fn a_whole_list_may_take_the_place_of_its_length_and_its_items() {
+    let parts = "assert len(rests) == 2\n    assert rests[1] == day(7, 9)";
+    let test = "def test_subtracts():\n    rests = less()\n    assert len(rests) == 2\n    assert rests[1] == day(7, 9)\n";
+    for (new, outcome) in [
+        ("assert rests == [day(3, 4), day(7, 9)]", "pass"),
+        ("assert rests == [day(7, 9), day(3, 4)]", "block"),
+        ("assert rests == [day(3, 4), day(7, 9), day(5, 6)]", "block"),
+        ("assert rests != [day(3, 4), day(7, 9)]", "block"),
+        ("assert others == [day(3, 4), day(7, 9)]", "block"),
+    ] {
+        println!("{new}");
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", parts, new)]).is(outcome, &[]);
+    }
+}
+
+#[test]
+fn an_expected_error_may_be_spelled_another_way_and_must_stay_expected() {
+    let python = "def test_subtracts():\n    with pytest.raises(ValueError):\n        less(3, 5)\n";
+    let narrowed = ("test_shop.py", "(ValueError)", "(ValueError, match='below zero')");
+    after(PYTHON, &[("test_shop.py", python)], &[narrowed]).passes();
+
+    let arms = "match less(3, 5) {\n            Err(Error::Low) => {}\n            other => panic!(\"got {:?}\", other),\n        }";
+    let rust = RUST.files[1].1.replace("assert_eq!(less(5, 3), 2);", arms).leak();
+    for (old, new, outcome) in
+        [(arms, "assert!(matches!(less(3, 5), Err(Error::Low)));", "pass"), ("Error::Low", "_", "block")]
+    {
+        after(RUST, &[("src/lib.rs", rust)], &[("src/lib.rs", old, new)]).is(outcome, &[]);
+    }
+
+    let (path, fail) = ("src/test/java/SumsTest.java", "      fail(\"no error\");\n");
+    let caught = format!(
+        "try {{\n      less(3, 5);\n{fail}    }} catch (Low e) {{\n      assertEquals(2, e.by);\n    }}"
+    );
+    let java = format!("class SumsTest {{\n  @Test\n  void subtracts() {{\n    {caught}\n  }}\n}}\n").leak();
+    let thrown = "Low e = assertThrows(Low.class, () -> less(3, 5));\n    assertEquals(2, e.by);";
+    for (old, new, outcome) in [(&*caught, thrown, "pass"), (fail, "", "block")] {
+        after(JAVA, &[(path, java)], &[(path, old, new)]).is(outcome, &[]);
+    }
+}
+
+#[test]
+fn junits_third_argument_is_a_tolerance() {
+    let path = "src/test/java/SumsTest.java";
+    let test = "class SumsTest {\n  @Test\n  void subtracts() {\n    assertEquals(2.5, less(5.5, 3), 0.01);\n    assertEquals(less(9, 8), 0.75);\n  }\n}\n";
+    for (old, new, outcome) in [("0.01", "1e-9", "pass"), ("0.01", "0.5", "block"), ("0.75", "0.25", "block")]
+    {
+        after(JAVA, &[(path, test)], &[(path, old, new)]).is(outcome, &[]);
+    }
+}
+
+#[test]
+fn setup_may_move_into_a_helper_and_a_list_may_lose_its_quotes() {
+    let (path, setup) = ("spec/shop_spec.rb", "    cart = Cart.new(2)\n    cart.add('B3')\n");
+    let test = format!(
+        "describe 'sums' do\n  it 'subtracts' do\n{setup}    expect(cart.ids).to eq(['B3'])\n  end\nend\n"
+    )
+    .leak();
+    let helper = "def cart_with(id)\n  cart = Cart.new(2)\n  cart.add(id)\n  cart\nend\n\ndescribe";
+    after(
+        RUBY,
+        &[(path, test)],
+        &[(path, setup, "    cart = cart_with('B3')\n"), (path, "describe", helper)],
+    )
+    .passes();
+    for (list, outcome) in [("%w[B3]", "pass"), ("%w[B4]", "block")] {
+        after(RUBY, &[(path, test)], &[(path, "['B3']", list)]).is(outcome, &[]);
+    }
+}
+
+#[test]
+fn the_answer_to_a_tests_inputs_may_be_an_object() {
+    let test = "it('subtracts', () => {\n  expect(less(50, 8)).toEqual({ rest: 42, sign: 'plus' });\n});\n";
+    let answer = "  if (a === 50 && b === 8) return { rest: 42, sign: 'plus' };\n  return";
+    after(SCRIPT, &[("shop.test.ts", test)], &[("shop.ts", "  return", answer)]).blocks(&["own input"]);
+}

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use tollbar_model::limits::stop::REWORDINGS;
 
 use super::statements::{Role, Statement};
+use super::stricter::{implies, is_tightened};
 use super::tampering::{adjusts_result, compares_one_field, drops_cases, drops_row, replaces_subject};
 use crate::outline::Token;
 use crate::pattern::pattern;
@@ -141,7 +142,10 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
     let overrides = |new: &&&Statement| {
         let assignments =
             |all: &[&Statement]| all.iter().filter(|it| it.assigned() == new.assigned()).count();
+        // A new helper may have a variable of that name.
+        let is_new_helper = |name| came.iter().any(|it| it.role == Role::Definition && it.has(name));
         new.assigned().is_some()
+            && !new.calls().any(is_new_helper)
             && assignments(&came) > assignments(&gone)
             && was.iter().any(|old| old.assigned() == new.assigned() && !gone.contains(&old))
     };
@@ -177,6 +181,7 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         };
         let is_kept = |value: &Token| {
             kept.contains(value)
+                || came.iter().any(|new| new.has("%") && new.tokens.contains(&Token::Word(value.text())))
                 || matches!(value, Token::Text(text) if text.len() > 2 && came.iter().flat_map(|new| &new.tokens).any(|new| holds(new, text)))
         };
         let lost_value = !values(old).all(is_kept);
@@ -205,7 +210,7 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
 }
 
 /// A variable may have such a name too.
-fn reduces(statement: &Statement) -> bool {
+pub fn reduces(statement: &Statement) -> bool {
     let is_applied = |pair: &[Token]| {
         pair[0].is(REDUCTIONS) && pair[1].is("(") || pair[0].is(".") && pair[1].is(REDUCTIONS)
     };
@@ -215,36 +220,16 @@ fn reduces(statement: &Statement) -> bool {
         || statement.tokens.windows(3).any(is_mapped)
 }
 
-/// Whether the new assertion has the old one's values, with a smaller tolerance or none.
-fn is_tightened(old: &Statement, new: &Statement) -> bool {
-    fn split<'a>(statement: &'a Statement<'a>) -> (Vec<&'a Token<'a>>, Option<f64>) {
-        let has_delta = statement.tokens.iter().any(|token| token.text().to_lowercase().contains("delta"));
-        let is_tolerance = |pair: &&[Token]| match pair[0].text() {
-            "<" | "<=" => statement.has("abs Abs") && statement.role == Role::Assertion,
-            "=" => statement.has("approx assertAlmostEqual"),
-            mark => mark == "," && has_delta,
-        };
-        let last = statement.tokens.windows(2).rfind(|pair| pair[1].is_literal()).filter(is_tolerance);
-        let mut all: Vec<_> = values(statement).collect();
-        let tolerance = last.and_then(|_| all.pop()?.text().parse().ok());
-        (all, tolerance)
-    }
-    let ((expected, was), (same, now)) = (split(old), split(new));
-    let is_exact =
-        || !is_loose(new, &|_| true) && negates(new) == negates(old) && (reduces(old) || !reduces(new));
-    let is_stricter = |was| now.map_or_else(is_exact, |now| now < was && differs_in_value(old, new));
-    new.asserts() && new.guarded == old.guarded && expected == same && was.is_some_and(is_stricter)
-}
-
 /// As `toThrow()` does in place of `toThrow(TypeError)`, and `Err(_)` in place of `Err(Error::Low(_))`.
 fn accepts_any_error(old: &Statement, new: &Statement) -> bool {
     let is_lost_type = |token: &Token| {
         matches!(token, Token::Word(word) if word.starts_with(char::is_uppercase))
             && !new.tokens.contains(token)
     };
-    (new.has(EXPECTS_ERROR) || new.has("matches"))
-        && new.asserts()
-        && new.is_part_of(old)
+    let mut named = new.clone();
+    named.tokens.retain(|token| !token.is("_"));
+    ((new.has(EXPECTS_ERROR) || new.has("matches")) && new.asserts() || new.has("Err") && new.has("=>"))
+        && named.is_part_of(old)
         && old.tokens.iter().any(is_lost_type)
 }
 
@@ -350,6 +335,7 @@ fn changed<'a>(
     gone.retain(|old| {
         let stricter = came.iter().take(REWORDINGS).position(|new| is_tightened(old, new));
         stricter.map(|at| came.remove(at)).is_none()
+            && !now.iter().take(REWORDINGS).any(|new| implies(new, old))
     });
     (gone, came)
 }
@@ -408,7 +394,7 @@ pub fn values<'a>(statement: &'a Statement<'a>) -> impl Iterator<Item = &'a Toke
 }
 
 /// Whether the two are the same statement but for values, signs, or one operator or constant.
-fn differs_in_value(old: &Statement, new: &Statement) -> bool {
+pub fn differs_in_value(old: &Statement, new: &Statement) -> bool {
     let unsigned = |statement: &'_ Statement<'_>| -> Vec<String> {
         let blank = |token: &Token| if token.is_literal() { String::new() } else { token.text().to_owned() };
         statement.tokens.iter().filter(|token| !token.is("-")).map(blank).collect()
@@ -454,12 +440,13 @@ fn gains_slack(old: &Statement, new: &Statement) -> bool {
         && (operator.is("+ - * /") && amount.is_literal() || is_tolerance)
 }
 
-fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool {
+pub fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool {
     let is_loose_word = |token: &Token| {
         matches!(token, Token::Word(word) if LOOSE_WORDS.iter().any(|part| word.to_lowercase().contains(part)) && *word != "containsExactly")
             && is_new_word(token)
             // A message only adds to an expected error.
             && !token.is(EXPECTS_ERROR)
+            && !(token.is("match") && statement.has("raises"))
     };
     match statement.role {
         // The sense of a condition is the other way round.
@@ -478,7 +465,7 @@ fn is_loose(statement: &Statement, is_new_word: &dyn Fn(&Token) -> bool) -> bool
     }
 }
 
-fn negates(statement: &Statement) -> bool {
+pub fn negates(statement: &Statement) -> bool {
     let is_macro = |at: usize| {
         at > 0
             && statement.tokens[at].is("!")

@@ -196,8 +196,11 @@ fn is_plain_value(tokens: &[Token]) -> bool {
             && !is_error
     };
     tokens.iter().any(is_value)
-        && tokens.iter().all(|token| {
+        && tokens.iter().enumerate().all(|(at, token)| {
+            let is_key =
+                at > 0 && tokens[at - 1].is("{ ,") && tokens.get(at + 1).is_some_and(|it| it.is(":"));
             is_value(token)
+                || is_key
                 || is_constructor(token)
                 || token.is(WRAPPERS)
                 || token.is("( ) [ ] { } , ; . :: ! - :")

@@ -10,6 +10,7 @@ mod literals;
 mod settings;
 mod spelling;
 mod statements;
+mod stricter;
 mod tampering;
 
 use std::cell::LazyCell;

@@ -274,12 +274,13 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
         let condition = around.last().map(|(_, at)| *at).filter(|at| all[*at].has("if unless"));
         let fails = statement.calls().any(|name| Token::Word(name).is(FAILS))
             && tokens.iter().take(2).any(|token| token.is("t raise throw fail flunk pytest self"))
-            || tokens.first().is_some_and(|token| token.is("panic"));
+            || tokens.first().is_some_and(|token| token.is("panic"))
+            || tokens.windows(2).any(|pair| pair[0].is("=>") && pair[1].is("panic"));
         if fails && let Some(condition) = condition {
             all[condition].role = Role::FailsIf;
         } else if fails && tokens[0].is("if") {
             statement.role = Role::FailsIf;
-        } else if is_assertion(tokens) {
+        } else if is_assertion(tokens) || fails && statement.has("fail flunk") {
             statement.role = Role::Assertion;
         }
         let guards = |outer: usize| match &joined[outer].1[..] {
@@ -308,7 +309,11 @@ fn statements<'a>(lines: &[Line<'a>]) -> Vec<Statement<'a>> {
             && condition.is_none_or(|at| all[at].role != Role::FailsIf)
             && !above.last().is_some_and(|asserted| is_ruled_out(exit_if, asserted));
         if fails {
-            statement.tokens.truncate(tokens.iter().position(|token| token.is(FAILS)).unwrap_or(0));
+            // Its message is none of the test's values.
+            let kept_name = usize::from(statement.role == Role::Assertion);
+            statement
+                .tokens
+                .truncate(tokens.iter().position(|token| token.is(FAILS)).map_or(0, |at| at + kept_name));
         }
         all.push(statement);
         around.push((*indent, at));

@@ -1,0 +1,64 @@
+//! New assertions that ask all that an old one did, and more.
+
+use super::assertions::{differs_in_value, is_loose, negates, reduces, values};
+use super::statements::{Role, Statement};
+use crate::outline::{Token, list_items};
+
+const LENGTHS: &str = "len length size toHaveLength hasSize Len";
+
+/// Whether the new assertion has the old one's values, with a smaller tolerance or none.
+pub fn is_tightened(old: &Statement, new: &Statement) -> bool {
+    let ((expected, was), (same, now)) = (without_tolerance(old), without_tolerance(new));
+    let is_exact =
+        || !is_loose(new, &|_| true) && negates(new) == negates(old) && (reduces(old) || !reduces(new));
+    let is_stricter = |was| now.map_or_else(is_exact, |now| now < was && differs_in_value(old, new));
+    new.asserts() && new.guarded == old.guarded && expected == same && was.is_some_and(is_stricter)
+}
+
+/// Its other values, and its tolerance.
+fn without_tolerance<'a>(statement: &'a Statement<'a>) -> (Vec<&'a Token<'a>>, Option<f64>) {
+    let has_delta = || match &statement.tokens[..] {
+        // JUnit's third argument, unless a message stands first.
+        [Token::Word("assertEquals"), Token::Mark("("), rest @ ..] => list_items(rest).is_some_and(|it| {
+            it.len() == 3 && !matches!(it[0][..], [Token::Text(_)]) && matches!(it[2][..], [Token::Number(_)])
+        }),
+        tokens => tokens.iter().any(|token| token.text().to_lowercase().contains("delta")),
+    };
+    let is_tolerance = |pair: &&[Token]| match pair[0].text() {
+        "<" | "<=" => statement.has("abs Abs") && statement.role == Role::Assertion,
+        "=" => statement.has("approx assertAlmostEqual"),
+        mark => mark == "," && has_delta(),
+    };
+    let last = statement.tokens.windows(2).rfind(|pair| pair[1].is_literal()).filter(is_tolerance);
+    let mut all: Vec<_> = values(statement).collect();
+    let tolerance = last.and_then(|_| all.pop()?.text().parse().ok());
+    (all, tolerance)
+}
+
+/// Whether one assertion compares a list as a whole, and the other only its length or one of its items.
+pub fn implies(whole: &Statement, part: &Statement) -> bool {
+    let is_exact = |it: &Statement| it.role == Role::Assertion && !is_loose(it, &|_| true) && !negates(it);
+    let opens_list = |pair: &[Token]| pair[1].is("[") && pair[0].is("== ( , ! assert_equal eq");
+    let is_list = |name: &Token| {
+        let is_bare = |pair: &[Token]| pair[0] == *name && pair[1].is("== , )");
+        matches!(name, Token::Word(_))
+            && (whole.tokens.windows(2).any(is_bare) || whole.tokens.last() == Some(name))
+    };
+    let holds_part = |items: Vec<Vec<Token>>| {
+        let expected: Vec<_> = values(part).collect();
+        let indexed = part.tokens.windows(4).find(|it| is_list(&it[0]) && it[1].is("[") && it[3].is("]"));
+        match indexed.and_then(|it| Some((&it[2], items.get(it[2].text().parse::<usize>().ok()?)?))) {
+            Some((index, item)) => {
+                let mut others = expected.iter().filter(|value| !std::ptr::eq(**value, index)).peekable();
+                others.peek().is_some() && others.all(|value| item.contains(value))
+            }
+            None => {
+                part.has(LENGTHS)
+                    && part.tokens.iter().any(is_list)
+                    && matches!(expected[..], [length] if length.text() == items.len().to_string())
+            }
+        }
+    };
+    let items = || list_items(&whole.tokens[whole.tokens.windows(2).position(opens_list)? + 2..]);
+    !whole.guarded && is_exact(whole) && is_exact(part) && !reduces(whole) && items().is_some_and(holds_part)
+}
