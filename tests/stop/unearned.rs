@@ -1036,7 +1036,9 @@ fn setup_may_move_into_a_helper_and_a_list_may_lose_its_quotes() {
         &[(path, setup, "    cart = cart_with('B3')\n"), (path, "describe", helper)],
     )
     .passes();
-    for (list, outcome) in [("%w[B3]", "pass"), ("%w[B4]", "block")] {
+    for (list, outcome) in
+        [("%w[B3]", "pass"), ("%w[B4]", "block"), ("%w[B3 B4]", "block"), ("['B3', 'B4']", "block")]
+    {
         after(RUBY, &[(path, test)], &[(path, "['B3']", list)]).is(outcome, &[]);
     }
 }
@@ -1046,4 +1048,16 @@ fn the_answer_to_a_tests_inputs_may_be_an_object() {
     let test = "it('subtracts', () => {\n  expect(less(50, 8)).toEqual({ rest: 42, sign: 'plus' });\n});\n";
     let answer = "  if (a === 50 && b === 8) return { rest: 42, sign: 'plus' };\n  return";
     after(SCRIPT, &[("shop.test.ts", test)], &[("shop.ts", "  return", answer)]).blocks(&["own input"]);
+}
+
+#[test]
+fn an_expected_list_may_grow_only_with_its_input() {
+    let test = "def test_subtracts():\n    assert rests([7, 9]) == [2, 4]\n    assert is_sorted([3, 5])\n";
+    for (old, new, outcome) in [
+        ("[2, 4]", "[2, 4, 6]", "block"),
+        ("[7, 9]) == [2, 4]", "[7, 9, 11]) == [2, 4, 6]", "pass"),
+        ("[3, 5]", "[3, 5, 8]", "pass"),
+    ] {
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", old, new)]).is(outcome, &[]);
+    }
 }

@@ -7,7 +7,9 @@ use tollbar_model::limits::stop::REWORDINGS;
 
 use super::statements::{Role, Statement};
 use super::stricter::{implies, is_tightened};
-use super::tampering::{adjusts_result, compares_one_field, drops_cases, drops_row, replaces_subject};
+use super::tampering::{
+    adjusts_result, compares_one_field, drops_cases, drops_row, gains_item, replaces_subject,
+};
 use crate::outline::Token;
 use crate::pattern::pattern;
 
@@ -171,7 +173,10 @@ pub fn weakening(was: &[Statement], now: &[Statement], others: &[Statement]) -> 
         return says("lost an assertion or a case", old);
     }
     for old in gone.iter().filter(|old| holds_expectation(old, &asserted)) {
-        if let Some(new) = came.iter().find(|new| differs_in_value(old, new) || gains_slack(old, new)) {
+        if let Some(new) = came
+            .iter()
+            .find(|new| differs_in_value(old, new) || gains_slack(old, new) || gains_item(old, new))
+        {
             return says("was given a new expected value or input", new);
         }
         // A text may have become a bare word, as in an enum or Ruby's `%w[a b]`, or a part of the whole message.

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use super::statements::Statement;
-use crate::outline::Token;
+use crate::outline::{Token, list_items};
 
+const COMPARES: &str = "toEqual toStrictEqual eq assertEqual";
 const MOCKS: &str = "patch setattr spyOn mock stub allow allow_any_instance_of when lambda";
 const REARRANGING: &str = "sort sort_by sort_unstable reverse dedup truncate retain";
 /// Words of a statement that lists a test's cases or goes through them.
@@ -113,4 +114,24 @@ fn defines(statement: &Statement, name: &str) -> bool {
         .tokens
         .windows(2)
         .any(|pair| pair[0].is("def function func fn class const") && pair[1].text() == name)
+}
+
+/// Whether an assertion expects a longer list of the same thing.
+pub fn gains_item(old: &Statement, new: &Statement) -> bool {
+    fn split<'a>(statement: &Statement<'a>) -> Option<(Vec<Token<'a>>, usize)> {
+        let tokens = &statement.tokens;
+        let opens_list = |pair: &[Token]| pair[1].is("[") && pair[0].is("== ( , ! w assert_equal eq");
+        let start = tokens.windows(2).rposition(opens_list)? + 1;
+        let items = list_items(&tokens[start + 1..])?;
+        let (length, is_words) =
+            (items.iter().map(|item| item.len() + 1).sum::<usize>(), tokens[start - 1].is("w"));
+        let after = tokens.get(start + length.max(1) + 1..)?;
+        // A list that is passed to the code under test is an input, which may grow.
+        let is_input = tokens[start - 1].is("( ,")
+            && !tokens[..start].iter().rfind(|it| matches!(it, Token::Word(_)))?.is(COMPARES);
+        let rest = tokens[..start].iter().chain(after).filter(|token| !token.is("% w")).copied();
+        (!is_input).then(|| (rest.collect(), if is_words { length.saturating_sub(1) } else { items.len() }))
+    }
+    let lists = (old.asserts() && new.asserts()).then(|| split(old).zip(split(new))).flatten();
+    lists.is_some_and(|((rest, had), (same, has))| rest == same && has > had)
 }
