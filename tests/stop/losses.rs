@@ -91,7 +91,7 @@ fn a_method_of_one_word_counts_beside_its_type() {
             "lib/rates.rb",
             "module Shop\n  module Rates\n    def self.step(x)\n    end\n\n    def self.size\n    end\n  end\nend\n",
         ),
-        ("lib/till.rb", "require_relative 'rates'\nRates.step(lines.size)\n"),
+        ("lib/till.rb", "Rates.step(lines.size)\n"),
         ("Gemfile", ""),
         ("spec/rates_spec.rb", ""),
         ("spec/till_spec.rb", ""),

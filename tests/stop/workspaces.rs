@@ -147,3 +147,11 @@ fn a_test_file_that_fails_to_load_places_the_failure() {
     agent.runs("cd packages/core && pnpm test", &sample("vitest-pass.txt").unwrap(), 0);
     agent.says("Done.").blocks(&["cd packages/web && pnpm test"]);
 }
+
+#[test]
+fn a_nameless_failure_of_the_changed_package_calls_for_no_other_check() {
+    let agent = packages();
+    agent.writes("packages/core/src/rate.ts", "rate = 1");
+    agent.runs("pnpm -F core test | tail -2", " Test Files  1 failed (1)\n      Tests  1 failed (1)\n", 0);
+    agent.stop().blocks(&["stop.tests-failed"]).without("stop.tests-not-run");
+}

@@ -7,7 +7,6 @@ use tollbar_model::text::{decode, shell_quote};
 use super::apart::Apart;
 use super::suite::{bodies, inside};
 use super::{Check, Suite, pytest};
-use crate::outline::lines;
 use crate::pattern::pattern;
 
 impl Suite<'_> {
@@ -18,8 +17,10 @@ impl Suite<'_> {
     ) -> Option<Apart<'p>> {
         let refused = pytest::refused_marks(self.disk, &self.tree.absolute(&check.folder));
         let is_refused = |mark: &str| refused.iter().any(|refused| refused == mark);
-        let source = r"^(?:@|pytestmark\b).*?\bmark\.(\w+)";
-        let (files, marks) = self.gated(tests.iter().filter(|_| !refused.is_empty()), source, is_refused)?;
+        let marks = |own: &[&str], file: &str| {
+            pytest::test_marks(own).chain(pytest::file_marks(file)).map(str::to_owned).collect()
+        };
+        let (files, marks) = self.gated(tests.iter().filter(|_| !refused.is_empty()), marks, is_refused)?;
         Some(Apart {
             files,
             command: Some(format!("{} -m {}", check.command, shell_quote(&marks.join(" or ")))),
@@ -42,8 +43,12 @@ impl Suite<'_> {
         let manifest = self.read(&inside(check, "Cargo.toml"))?;
         // A feature that another one lists, or a dependency of the tests, may be on by default.
         let is_off = |feature: &str| !manifest.contains(&format!("\"{feature}\""));
-        let source = r#"^#!?\[cfg\((?:all\(test, )?feature = "([\w-]+)"\)+\]"#;
-        let (files, features) = self.gated(tests.iter(), source, is_off)?;
+        let features = |own: &[&str], file: &str| {
+            let gate = pattern(r#"^#!?\[cfg\((?:all\(test, )?feature = "([\w-]+)"\)+\]"#);
+            let lines = own.iter().copied().chain(file.lines().filter(|line| line.starts_with("#![")));
+            lines.filter_map(|line| Some(decode(&gate.captures(line.as_bytes())?[1]).into_owned())).collect()
+        };
+        let (files, features) = self.gated(tests.iter(), features, is_off)?;
         Some(Apart {
             files,
             command: Some(format!("{} --features {}", check.command, features.join(","))),
@@ -57,10 +62,11 @@ impl Suite<'_> {
     }
 
     /// The files in which a test of the session's has a closed gate, or the whole file has, and those gates.
+    /// `gates` is given the lines of those tests, and the file's text.
     fn gated<'t, 'p: 't>(
         &self,
         tests: impl Iterator<Item = &'t (&'p String, &'p str)>,
-        source: &'static str,
+        gates: impl Fn(&[&str], &str) -> Vec<String>,
         is_closed: impl Fn(&str) -> bool,
     ) -> Option<(Vec<&'p String>, Vec<String>)> {
         let (mut files, mut all) = (Vec::new(), BTreeSet::new());
@@ -72,18 +78,10 @@ impl Suite<'_> {
                 .and_then(|(before, _)| self.tree.read(path, before).ok());
             let (before, now) = (before.unwrap_or_default(), self.read(path)?);
             let before = decode(&before);
-            let (old, lines) = (bodies(path, &before), lines(path, &now));
-            let own =
-                bodies(path, &now).into_iter().filter(|test| !old.contains(test)).flat_map(|(_, code)| code);
-            let file_wide = lines
-                .iter()
-                .map(|line| line.code)
-                .filter(|code| code.starts_with("#![") || code.starts_with("pytestmark"));
-            let gate = |code: &str| {
-                Some(code[pattern(source).captures(code.as_bytes())?.get(1)?.range()].to_owned())
-            };
-            let closed: Vec<_> =
-                own.chain(file_wide).filter_map(gate).filter(|gate| is_closed(gate)).collect();
+            let old = bodies(path, &before);
+            let own = bodies(path, &now).into_iter().filter(|test| !old.contains(test));
+            let mut closed = gates(&Vec::from_iter(own.flat_map(|(_, code)| code)), &now);
+            closed.retain(|gate| is_closed(gate));
             files.extend((!closed.is_empty()).then_some(*path));
             all.extend(closed);
         }

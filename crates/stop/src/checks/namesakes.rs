@@ -32,13 +32,14 @@ pub struct References<'a> {
 impl<'a> References<'a> {
     pub fn to(module: &str, (path, text): (&'a str, &'a str)) -> Self {
         let (name, folder) = (used_name(module), Path::new(files::parent(path).unwrap_or_default()));
-        let relative = imports(text).filter(|import| import.starts_with('.') && import.contains('/'));
+        let imports: Vec<_> = imports(text).collect();
+        let relative = imports.iter().filter(|import| import.starts_with('.') && import.contains('/'));
         let is_bare = |import: &str| {
             import.strip_prefix('.').unwrap_or(import).trim_start_matches(['"', '\'']).starts_with(&name)
         };
         Self {
             path,
-            is_qualified: imports(text).any(|import| names(import, &name) && !is_bare(import)),
+            is_qualified: imports.iter().any(|import| names(import, &name) && !is_bare(import)),
             relative: relative
                 .map(|import| import_name(&slashed(&normalize(&folder.join(import)))))
                 .collect(),

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tollbar_model::limits::stop::USERS;
+use tollbar_model::text::decode;
 
 use super::Suite;
 use super::losses::{HANDS_ON_ALL, Loss, declared, losses};
@@ -68,7 +69,9 @@ impl Suite<'_> {
                 };
                 loss.is_felt_by(path, &text)
                     && match family {
-                        _ if loss.owner.is_some() => is_imported(),
+                        _ if let Some(owner) = &loss.owner => {
+                            is_imported() || family == Some(Family::Ruby) && holds_name(&text, owner)
+                        }
                         Some(Family::Go) => holds_name(&text, &format!("{name}.{}", loss.name)),
                         Some(Family::Rust) if holds_name(&text, &format!("{name}::{}", loss.name)) => true,
                         _ => is_imported(),
@@ -146,14 +149,22 @@ impl Suite<'_> {
             // Rust needs no import for a whole path.
             let modules =
                 text.split("::").filter(|_| path.ends_with(".rs")).filter_map(|part| words(part).next_back());
-            for word in
-                imports(&text).chain([path.as_str()]).flat_map(words).chain(modules).collect::<HashSet<_>>()
-            {
+            let constants = if path.ends_with(".rb") { autoloaded(&text) } else { String::new() };
+            let named = imports(&text).chain([path.as_str(), &constants]).flat_map(words);
+            for word in named.chain(modules).collect::<HashSet<_>>() {
                 index.entry(word.to_owned()).or_default().push(path.clone());
             }
         }
         index
     }
+}
+
+/// The files that Ruby loads by the constants in a text, as `line_item` for `LineItem.new`.
+fn autoloaded(text: &str) -> String {
+    let receiver = pattern(r"\b[A-Z]\w*\.");
+    let constants: Vec<u8> =
+        receiver.find_iter(text.as_bytes()).flat_map(|found| found.as_bytes()).copied().collect();
+    decode(&pattern("([a-z0-9])([A-Z])").replace_all(&constants, b"${1}_$2")).to_lowercase()
 }
 
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

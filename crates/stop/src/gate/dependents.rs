@@ -25,6 +25,7 @@ impl SessionWork<'_> {
                 && run.tree == self.now
                 && (failures.count > 0 || failures.is_broken_build())
                 && own.iter().any(|check| check.folder != whole.folder && run.extent(check).is_some())
+                && runs[..at].iter().any(|later| later.is_pass())
                 && !runs[..at].iter().any(|later| later.repeats(run));
             checks.extend(is_unplaced.then_some(whole));
             checks.retain(|check| !red.contains(check));
