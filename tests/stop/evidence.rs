@@ -252,6 +252,7 @@ fn a_log_that_the_run_has_written_is_read_whole() {
         ("pytest | tee -a ../log | tail -0", PASSED, "block", "stop.tests-not-run"),
         ("pytest | grep passed | tee ../log | tail -0", PASSED, "block", "stop.tests-not-run"),
         ("pytest >../log; cp ../old ../log", PASSED, "block", "stop.tests-not-run"),
+        ("sh -c 'pytest | grep passed' >../log", PASSED, "block", "stop.tests-not-run"),
         ("pytest >../log &", PASSED, "block", "stop.tests-not-run"),
     ] {
         println!("{command}");
@@ -259,6 +260,17 @@ fn a_log_that_the_run_has_written_is_read_whole() {
         agent.changes_code();
         agent.does(command, || drop(agent.write("../log", log)));
         agent.stop().is(outcome, &[part]);
+    }
+}
+
+#[test]
+fn a_log_of_one_stream_hides_no_failure_that_the_other_shows() {
+    for log in [PASSED, "1 failed in 0.01s\n"] {
+        let (agent, shown) = (Agent::new(), json!({"stdout": failed(&["test_adds"])}));
+        agent.changes_code();
+        let command = json!({"command": "pytest 2>../log || true"});
+        agent.call("Bash", command, || drop(agent.write("../log", log)), Ok(shown));
+        agent.stop().blocks(&["test_adds"]);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use super::embedded::Embedder;
-use super::losses::{Loss, losses};
+use super::losses::{Loss, felt_by, losses};
 use super::namesakes::used_name;
 use super::script_reach::replaces;
 use super::suite::{bodies, import_name, imports, is_named_for, names};
@@ -107,9 +107,10 @@ impl PartialRuns<'_> {
             text.as_deref().is_some_and(|text| {
                 let is_taken = |loss: &Loss| match loss.is_outermost_name() {
                     true => text.lines().any(|line| holds_name(line, &loss.name) && holds_name(line, &used)),
-                    false => loss.is_felt_by(path, text) && imports(text).any(|import| names(import, &used)),
+                    false => imports(text).any(|import| names(import, &used)),
                 };
-                lost.iter().any(is_taken) && !self.suite.means_namesake((path, text), module)
+                felt_by(lost, path, text).into_iter().any(is_taken)
+                    && !self.suite.means_namesake((path, text), module)
             })
         };
         !lost.is_empty() && self.tests().filter(uses_one).any(|(path, _)| !self.ran_whole(path))

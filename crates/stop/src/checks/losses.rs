@@ -1,5 +1,6 @@
 //! What a change takes away from the code that uses its file: a name, a method, or a way to call a function.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
@@ -33,18 +34,13 @@ impl Loss {
         self.owner.is_none() && self.arguments.is_none()
     }
 
-    /// Whether the text of a file that imports the changed one needs it.
-    pub fn is_felt_by(&self, path: &str, text: &str) -> bool {
-        if self.is_outermost_name() || !holds_name(text, &self.name) {
-            return holds_name(text, &self.name);
-        }
-        let lines = lines(path, text);
+    /// Whether these lines use it. It is no outermost name.
+    fn is_used_in(&self, lines: &[Line]) -> bool {
         let is_it = |tokens: &[Token]| self.ends(tokens);
+        let takes = |overloads: &Overloads, count| overloads.iter().any(|it| it.contains(&count));
         match &self.arguments {
-            _ if signatures(path, &lines).iter().any(|own| own.name == self.name) => false,
-            Some((before, now)) => {
-                let takes = |overloads: &Overloads, count| overloads.iter().any(|it| it.contains(&count));
-                argument_counts(&lines, is_it).any(|count| takes(before, count) && !takes(now, count))
+            Some((took, now)) => {
+                argument_counts(lines, is_it).any(|count| takes(took, count) && !takes(now, count))
             }
             None => lines.iter().any(|line| (1..=line.tokens.len()).any(|end| is_it(&line.tokens[..end]))),
         }
@@ -74,6 +70,17 @@ impl Loss {
             None => format!("uses `{name}`, which the change has removed"),
         }
     }
+}
+
+/// The losses that a file would feel, if it imports the changed one.
+pub(super) fn felt_by<'l>(losses: &'l [Loss], path: &str, text: &str) -> Vec<&'l Loss> {
+    let lines = LazyCell::new(|| lines(path, text));
+    let own = LazyCell::new(|| HashSet::<_>::from_iter(signatures(path, &lines).iter().map(|it| it.name)));
+    let is_felt = |loss: &&Loss| {
+        holds_name(text, &loss.name)
+            && (loss.is_outermost_name() || !own.contains(&*loss.name) && loss.is_used_in(&lines))
+    };
+    losses.iter().filter(is_felt).collect()
 }
 
 pub(super) fn losses(path: &str, before: &str, now: &str) -> Vec<Loss> {

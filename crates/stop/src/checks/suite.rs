@@ -11,6 +11,7 @@ use tollbar_model::{World, normalize, slashed};
 use tollbar_repo::Disk;
 use tollbar_session::{Tree, files_below};
 
+use super::embedded::Embedding;
 use super::nearness::TestCode;
 use super::users::words;
 use super::{Check, Detector, Filter, Selection, pytest};
@@ -33,6 +34,7 @@ pub struct Suite<'a> {
     mentioned: RefCell<BTreeMap<String, bool>>,
     pub(super) imported: OnceCell<Option<HashSet<String>>>,
     pub(super) importers: OnceCell<HashMap<String, Vec<String>>>,
+    pub(super) embeddings: OnceCell<Vec<Embedding>>,
     pub(super) by_name: OnceCell<HashMap<String, Vec<String>>>,
     /// The files that declare a function of this name.
     pub(super) declarers: RefCell<HashMap<String, Vec<String>>>,
@@ -42,8 +44,8 @@ pub struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     pub fn new(disk: &'a Disk, tree: &'a Tree) -> Self {
-        let (sources, tests, test_code, mentioned, imported, importers, by_name, declarers, named) =
-            Default::default();
+        let (sources, tests, test_code, mentioned, imported) = Default::default();
+        let (importers, embeddings, by_name, declarers, named) = Default::default();
         Self {
             disk,
             tree,
@@ -53,6 +55,7 @@ impl<'a> Suite<'a> {
             mentioned,
             imported,
             importers,
+            embeddings,
             by_name,
             declarers,
             named,

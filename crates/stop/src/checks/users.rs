@@ -6,7 +6,7 @@ use tollbar_model::limits::stop::USERS;
 use tollbar_model::text::decode;
 
 use super::Suite;
-use super::losses::{HANDS_ON_ALL, Loss, declared, losses};
+use super::losses::{HANDS_ON_ALL, Loss, declared, felt_by, losses};
 use super::namesakes::{References, used_name};
 use super::suite::{imports, names};
 use crate::files::{self, Family};
@@ -67,15 +67,14 @@ impl Suite<'_> {
                     imports(&text).any(|import| names(import, &name))
                         && !declared(path, &text).contains(&loss.name)
                 };
-                loss.is_felt_by(path, &text)
-                    && match family {
-                        _ if let Some(owner) = &loss.owner => {
-                            is_imported() || family == Some(Family::Ruby) && holds_name(&text, owner)
-                        }
-                        Some(Family::Go) => holds_name(&text, &format!("{name}.{}", loss.name)),
-                        Some(Family::Rust) if holds_name(&text, &format!("{name}::{}", loss.name)) => true,
-                        _ => is_imported(),
+                match family {
+                    _ if let Some(owner) = &loss.owner => {
+                        is_imported() || family == Some(Family::Ruby) && holds_name(&text, owner)
                     }
+                    Some(Family::Go) => holds_name(&text, &format!("{name}.{}", loss.name)),
+                    Some(Family::Rust) if holds_name(&text, &format!("{name}::{}", loss.name)) => true,
+                    _ => is_imported(),
+                }
             };
             // An import may also mean a namesake, or the moved file.
             let may_be_anothers = |loss: &Loss| {
@@ -90,7 +89,14 @@ impl Suite<'_> {
                     }
                 }
             };
-            Some((path.clone(), wanted.iter().filter(uses).find(|wanted| !may_be_anothers(wanted))?.clone()))
+            Some((
+                path.clone(),
+                felt_by(wanted, path, &text)
+                    .into_iter()
+                    .filter(uses)
+                    .find(|wanted| !may_be_anothers(wanted))?
+                    .clone(),
+            ))
         };
         self.related(module, &name).filter_map(taken).take(USERS).collect()
     }

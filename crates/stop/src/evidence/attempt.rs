@@ -8,6 +8,7 @@ use tollbar_model::text::shell_quote;
 use tollbar_model::{Command, Ending, ExitStatus, Nature, Plan, ToolResult};
 use tollbar_session::{ContentId, Snapshot, Tree};
 
+use super::log::tells_more;
 use super::pipe::Pipe;
 use super::recognize::{invocation, with_descendants};
 use super::section::Section;
@@ -95,8 +96,7 @@ impl Attempt {
         let mut output = own_output;
         if let Some(log) = &log
             && let logged = results::read(log, self.family(&inner))
-            // The log may lack standard error, and with it a failure that the call shows.
-            && matches!((&logged.reading, &report.reading), (Reading::Failed(_), _) | (Reading::Passed, Reading::Silent | Reading::Passed | Reading::NoTests))
+            && tells_more(&logged.reading, &report.reading)
         {
             (report, pipe, output) = (logged, Pipe::default(), log);
         }
