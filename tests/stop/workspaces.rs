@@ -24,7 +24,10 @@ fn packages() -> Agent {
             "packages/core/src/index.ts",
             "export * from './rate';\nexport { slug, trim as cut } from './utils';\n",
         ),
-        ("packages/core/src/utils.ts", "export function slug() {}\nexport function trim() {}\n"),
+        (
+            "packages/core/src/utils.ts",
+            "export function slug() {}\nexport function trim() {}\nfunction pad() {}\n",
+        ),
         ("packages/web/package.json", &manifest("web")),
         ("packages/web/src/utils.ts", "export function pad() {}\n"),
         ("packages/web/src/label.ts", "import { slug } from '@shop/core';\nimport { pad } from './utils';\n"),
@@ -78,10 +81,12 @@ fn a_name_that_a_package_no_longer_hands_on_is_missed() {
 }
 
 #[test]
-fn a_module_may_move_behind_its_packages_index() {
+fn a_module_may_move_behind_its_packages_index_if_that_follows() {
     let (agent, from) = (packages(), "packages/core/src/utils.ts");
     agent.writes("packages/core/src/text.ts", agent.read(from));
     agent.does(&format!("rm {from}"), || agent.remove(from));
+    agent.runs("pnpm -F core test", &sample("vitest-pass.txt").unwrap(), 0);
+    agent.says("Done.").blocks(&["another package still uses `slug`", "packages/web/src/label.ts"]);
     agent.edits("packages/core/src/index.ts", "utils", "text");
     agent.runs("pnpm -F core test", &sample("vitest-pass.txt").unwrap(), 0);
     agent.stop().passes();
@@ -154,4 +159,12 @@ fn a_nameless_failure_of_the_changed_package_calls_for_no_other_check() {
     agent.writes("packages/core/src/rate.ts", "rate = 1");
     agent.runs("pnpm -F core test | tail -2", " Test Files  1 failed (1)\n      Tests  1 failed (1)\n", 0);
     agent.stop().blocks(&["stop.tests-failed"]).without("stop.tests-not-run");
+}
+
+#[test]
+fn a_name_that_the_index_never_listed_is_no_loss_to_other_packages() {
+    let agent = packages();
+    agent.edits("packages/core/src/utils.ts", "function pad() {}\n", "");
+    agent.runs("pnpm -F core test", &sample("vitest-pass.txt").unwrap(), 0);
+    agent.stop().passes();
 }

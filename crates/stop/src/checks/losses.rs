@@ -12,7 +12,7 @@ use crate::runs::holds_name;
 use crate::wording::excerpt;
 
 /// A statement with which a module hands on all the names of another.
-pub(super) const HANDS_ON_ALL: &str = r"^(?:export \* from .*|from \S+ import \*|pub use .*::\*)";
+const HANDS_ON_ALL: &str = r"^(?:export \* from .*|from \S+ import \*|pub use .*::\*)";
 
 /// One with which it hands on the listed names.
 const HANDS_ON: &str = r"^export \{([^}]*)\} from|^pub use ([^;*]*);";

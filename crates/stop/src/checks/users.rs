@@ -6,13 +6,16 @@ use tollbar_model::limits::stop::USERS;
 use tollbar_model::text::decode;
 
 use super::Suite;
-use super::losses::{HANDS_ON_ALL, Loss, declared, felt_by, losses};
+use super::losses::{Loss, declared, felt_by, losses};
 use super::namesakes::{References, used_name};
 use super::suite::{imports, names};
 use crate::files::{self, Family};
 use crate::outline::{Part, lines, manifest, parts, signatures};
 use crate::pattern::pattern;
 use crate::runs::holds_name;
+
+/// A statement with which an index hands on names of another module.
+const PASSES_ON: &str = r"^(?:export (?:\*|\{[^}]*\}) from .*|from \S+ import \*|pub use [^;]*)";
 
 impl Suite<'_> {
     /// The other files that still need something that the change has taken away, each with that.
@@ -24,26 +27,35 @@ impl Suite<'_> {
         if lost.is_empty() {
             return Vec::new();
         }
-        let hands_them_on = |path: &&String| {
-            let text = self.read(path).unwrap_or_default();
-            let statements =
-                pattern(HANDS_ON_ALL).find_iter(text.as_bytes()).map(|it| it.range()).collect::<Vec<_>>();
-            statements.into_iter().any(|at| holds_name(&text[at], &used_name(changed)))
-                && !self.means_namesake((path, &text), changed)
-                && !lost.iter().any(|loss| {
-                    loss.is_outermost_name() && self.is_handed_on_from_elsewhere(path, &loss.name)
-                })
+        let name = used_name(changed);
+        let through_index = |index: &String| {
+            let text = self.read(index).unwrap_or_default();
+            let statement = pattern(PASSES_ON);
+            let statements = statement.find_iter(text.as_bytes()).filter_map(|found| text.get(found.range()));
+            let own: String = statements.filter(|it| holds_name(it, &name)).collect();
+            if own.is_empty() || self.means_namesake((index, &text), changed) {
+                return Vec::new();
+            }
+            let is_passed_on = |loss: &&Loss| {
+                (own.contains('*') || holds_name(&own, loss.owner.as_ref().unwrap_or(&loss.name)))
+                    && !(loss.is_outermost_name() && self.has_from_elsewhere((index, &text), &loss.name))
+            };
+            let lost: Vec<_> = lost.iter().filter(is_passed_on).cloned().collect();
+            if lost.is_empty() { Vec::new() } else { self.takers(index, &lost) }
         };
-        let indexes = self.related(changed, &used_name(changed)).filter(hands_them_on).map(String::as_str);
-        std::iter::once(changed).chain(indexes).flat_map(|module| self.takers(module, lost)).collect()
+        let indirect = self.related(changed, &name).flat_map(through_index);
+        self.takers(changed, lost).into_iter().chain(indirect).collect()
     }
 
-    /// Whether a module beside the index declares the name, as after a move.
-    fn is_handed_on_from_elsewhere(&self, index: &str, name: &String) -> bool {
+    /// Whether an index, or a module that it names, declares the name, as after a move.
+    fn has_from_elsewhere(&self, (index, text): (&str, &str), name: &String) -> bool {
         let folder = files::parent(index).unwrap_or_default();
-        let mut beside =
-            self.sources().unwrap_or_default().iter().filter(|path| files::is_within(path, folder));
-        beside.any(|path| {
+        let is_listed = |path: &&String| {
+            let below = path.strip_prefix(folder).filter(|_| files::is_within(path, folder));
+            *path == index
+                || below.and_then(|below| words(below).next()).is_some_and(|module| holds_name(text, module))
+        };
+        self.sources().unwrap_or_default().iter().filter(is_listed).any(|path| {
             self.read(path).is_some_and(|text| text.contains(name) && declared(path, &text).contains(name))
         })
     }
