@@ -83,11 +83,11 @@ fn a_name_that_a_package_no_longer_hands_on_is_missed() {
 #[test]
 fn a_module_may_move_behind_its_packages_index_if_that_follows() {
     let (agent, from) = (packages(), "packages/core/src/utils.ts");
-    agent.writes("packages/core/src/text.ts", agent.read(from));
+    agent.writes("packages/core/src/slug.ts", agent.read(from));
     agent.does(&format!("rm {from}"), || agent.remove(from));
     agent.runs("pnpm -F core test", &sample("vitest-pass.txt").unwrap(), 0);
     agent.says("Done.").blocks(&["another package still uses `slug`", "packages/web/src/label.ts"]);
-    agent.edits("packages/core/src/index.ts", "utils", "text");
+    agent.edits("packages/core/src/index.ts", "utils", "slug");
     agent.runs("pnpm -F core test", &sample("vitest-pass.txt").unwrap(), 0);
     agent.stop().passes();
 }

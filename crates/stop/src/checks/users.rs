@@ -50,10 +50,14 @@ impl Suite<'_> {
     /// Whether an index, or a module that it names, declares the name, as after a move.
     fn has_from_elsewhere(&self, (index, text): (&str, &str), name: &String) -> bool {
         let folder = files::parent(index).unwrap_or_default();
+        let names_module = |module: &str| match Family::of(index) {
+            // A module may be named for what it exports.
+            Some(Family::JavaScript) => imports(text).any(|import| holds_name(import, module)),
+            _ => holds_name(text, module),
+        };
         let is_listed = |path: &&String| {
             let below = path.strip_prefix(folder).filter(|_| files::is_within(path, folder));
-            *path == index
-                || below.and_then(|below| words(below).next()).is_some_and(|module| holds_name(text, module))
+            *path == index || below.and_then(|below| words(below).next()).is_some_and(names_module)
         };
         self.sources().unwrap_or_default().iter().filter(is_listed).any(|path| {
             self.read(path).is_some_and(|text| text.contains(name) && declared(path, &text).contains(name))
