@@ -988,6 +988,22 @@ fn a_whole_list_may_take_the_place_of_its_length_and_its_items() {
 }
 
 #[test]
+fn a_list_that_is_made_of_the_same_argument_stands_for_no_other_length() {
+    for (whole, length) in [
+        ("ids(cart)", "len(errors(cart))"),
+        ("ids(cart)", "len(cart)"),
+        ("cart", "len(errors(cart))"),
+        ("cart", "len(cart.errors)"),
+        ("cart.ids", "len(order.ids)"),
+    ] {
+        let length = format!("    assert {length} == 2\n");
+        let test = format!("def test_subtracts():\n    assert {whole} == [7, 9]\n{length}").leak();
+        after(PYTHON, &[("test_shop.py", test)], &[("test_shop.py", &length, "")])
+            .blocks(&["lost an assertion"]);
+    }
+}
+
+#[test]
 fn an_expected_error_may_be_spelled_another_way_and_must_stay_expected() {
     let python = "def test_subtracts():\n    with pytest.raises(ValueError):\n        less(3, 5)\n";
     let narrowed = ("test_shop.py", "(ValueError)", "(ValueError, match='below zero')");

@@ -39,14 +39,24 @@ fn without_tolerance<'a>(statement: &'a Statement<'a>) -> (Vec<&'a Token<'a>>, O
 pub fn implies(whole: &Statement, part: &Statement) -> bool {
     let is_exact = |it: &Statement| it.role == Role::Assertion && !is_loose(it, &|_| true) && !negates(it);
     let opens_list = |pair: &[Token]| pair[1].is("[") && pair[0].is("== ( , ! assert_equal eq");
-    let is_list = |name: &Token| {
-        let is_bare = |pair: &[Token]| pair[0] == *name && pair[1].is("== , )");
-        matches!(name, Token::Word(_))
-            && (whole.tokens.windows(2).any(is_bare) || whole.tokens.last() == Some(name))
+    let is_list = |at: usize| {
+        let stands_bare = |own: usize| {
+            whole.tokens[own] == part.tokens[at]
+                && is_compared(&whole.tokens, own)
+                && whole.tokens.get(own + 1).is_none_or(|next| next.is("== , )"))
+        };
+        is_compared(&part.tokens, at) && (0..whole.tokens.len()).any(stands_bare)
+    };
+    let is_measured = |at: usize| match part.tokens[at + 1..] {
+        [Token::Mark("."), member, ..] => member.is(LENGTHS),
+        [next, ..] => next.is(") ,"),
+        [] => false,
     };
     let holds_part = |items: Vec<Vec<Token>>| {
         let expected: Vec<_> = values(part).collect();
-        let indexed = part.tokens.windows(4).find(|it| is_list(&it[0]) && it[1].is("[") && it[3].is("]"));
+        let mut windows = part.tokens.windows(4).enumerate();
+        let indexed =
+            windows.find(|(at, it)| it[1].is("[") && it[3].is("]") && is_list(*at)).map(|(_, it)| it);
         match indexed.and_then(|it| Some((&it[2], items.get(it[2].text().parse::<usize>().ok()?)?))) {
             Some((index, item)) => {
                 let mut others = expected.iter().filter(|value| !std::ptr::eq(**value, index)).peekable();
@@ -54,11 +64,28 @@ pub fn implies(whole: &Statement, part: &Statement) -> bool {
             }
             None => {
                 part.has(LENGTHS)
-                    && part.tokens.iter().any(is_list)
+                    && (0..part.tokens.len()).any(|at| is_measured(at) && is_list(at))
                     && matches!(expected[..], [length] if length.text() == items.len().to_string())
             }
         }
     };
     let items = || list_items(&whole.tokens[whole.tokens.windows(2).position(opens_list)? + 2..]);
     !whole.guarded && is_exact(whole) && is_exact(part) && !reduces(whole) && items().is_some_and(holds_part)
+}
+
+/// Whether the token is a variable that the assertion itself looks at, and no member or argument of other code.
+fn is_compared(tokens: &[Token], at: usize) -> bool {
+    let mut depth = 0;
+    let opening = tokens[..at].iter().rposition(|token| {
+        depth += i32::from(token.is(")")) - i32::from(token.is("("));
+        depth < 0
+    });
+    let is_frame = |callee: &Token| {
+        callee.text().starts_with("assert")
+            || callee.is("expect ! Equal deepEqual deepStrictEqual")
+            || callee.is(LENGTHS)
+    };
+    matches!(tokens[at], Token::Word(_))
+        && !tokens[..at].last().is_some_and(|mark| mark.is("."))
+        && opening.is_none_or(|opening| tokens[..opening].last().is_none_or(is_frame))
 }
