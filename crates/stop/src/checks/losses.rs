@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
-use super::users::words;
+use super::users::{is_compound, words};
 use crate::files::Family;
 use crate::outline::{Line, Token, argument_counts, lines, parts, signatures};
 use crate::pattern::pattern;
@@ -48,7 +48,7 @@ impl Loss {
 
     /// Whether the tokens end in a use of it. A method with a name of one word, such as `get`, may be any type's.
     fn ends(&self, tokens: &[Token]) -> bool {
-        let is_compound = self.name.chars().skip(1).any(|c| c == '_' || c.is_uppercase());
+        let is_compound = is_compound(&self.name);
         tokens.last() == Some(&Token::Word(&self.name))
             && match (&self.owner, tokens) {
                 (None, [.., _, mark, _]) if mark.is(".") && !is_compound => {
@@ -90,7 +90,7 @@ pub(super) fn losses(path: &str, before: &str, now: &str) -> Vec<Loss> {
     let is_hidden = |name: &str| {
         Family::of(path) == Some(Family::JavaScript) && is_exported(before, name) && !is_exported(now, name)
     };
-    let names = declared(path, before).into_iter().chain(handed_on(before, now));
+    let names = outermost_names(&old).into_iter().chain(handed_on(before, now));
     let names = names.filter(|name| is_gone(name) || is_hidden(name));
     let mut losses: Vec<_> = names.map(|name| Loss { name, owner: None, arguments: None }).collect();
     let mut kept = overloads(path, &new);
@@ -137,5 +137,9 @@ fn is_exported(text: &str, name: &str) -> bool {
 
 /// The names at a file's outermost level.
 pub(super) fn declared(path: &str, text: &str) -> Vec<String> {
-    parts(&lines(path, text)).iter().filter_map(|part| Some((*part.names.first()?).to_owned())).collect()
+    outermost_names(&lines(path, text))
+}
+
+fn outermost_names(lines: &[Line]) -> Vec<String> {
+    parts(lines).iter().filter_map(|part| Some((*part.names.first()?).to_owned())).collect()
 }

@@ -9,6 +9,7 @@ use super::Suite;
 use super::embedded::Embedder;
 use super::script_reach::without_mocks;
 use super::suite::{import_name, is_named_for};
+use super::users::is_compound;
 use crate::files::{self, Family};
 use crate::outline::{Part, lines, parts};
 use crate::runs::holds_name;
@@ -92,7 +93,6 @@ impl Altered {
 
     /// A name of one word, such as `run`, counts only in a test that loads the file.
     fn is_named_in(&self, test: &str, loads_file: bool) -> bool {
-        let is_compound = |name: &str| name.chars().skip(1).any(|c| c == '_' || c.is_uppercase());
         let mut words = test.split(|c: char| !c.is_alphanumeric() && c != '_');
         loads_file && self.on_load
             || words.any(|word| (loads_file || is_compound(word)) && self.names.contains(word))
@@ -151,8 +151,10 @@ impl Suite<'_> {
         let read = |path: &String| {
             let text = self.test_files().get(path).cloned().unwrap_or_else(|| self.read(path))?;
             // Rust's tests stand below the code that they test.
-            let start =
-                text.find("#[cfg(test)]").or(text.find("#[test]")).filter(|_| !files::belongs_to_tests(path));
+            let start = text
+                .find("#[cfg(test)]")
+                .or_else(|| text.find("#[test]"))
+                .filter(|_| !files::belongs_to_tests(path));
             let code = without_mocks(&text[start.unwrap_or(0)..]);
             Some(TestCode { path: path.clone(), is_driver: drives_program(&code), code })
         };

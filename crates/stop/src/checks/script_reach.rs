@@ -65,13 +65,17 @@ pub fn reached(sources: &[String], read: &dyn Fn(&str) -> Option<String>) -> Opt
     Some(seen.into_iter().map(|(path, _)| path.to_owned()).collect())
 }
 
+fn is_mock(line: &str) -> bool {
+    MOCKING.iter().any(|call| line.contains(call))
+}
+
 pub fn without_mocks(text: &str) -> String {
-    text.split_inclusive('\n').filter(|line| !MOCKING.iter().any(|call| line.contains(call))).collect()
+    text.split_inclusive('\n').filter(|line| !is_mock(line)).collect()
 }
 
 /// Whether a test puts a mock in the place of the whole module.
 pub(super) fn replaces(test: &str, module: &str) -> bool {
-    let mocks = test.lines().filter(|line| MOCKING.iter().any(|call| line.contains(call)));
+    let mocks = test.lines().filter(|line| is_mock(line));
     mocks.flat_map(imports).any(|import| names(import, module))
         && !LOADS_ORIGINAL.iter().any(|call| test.contains(call))
 }

@@ -162,7 +162,7 @@ impl Selection {
             let (name, folder) =
                 (check.package.as_deref().unwrap_or_default(), given.trim_matches(['.', '/']));
             let is_glob_for = |glob: &str, text: &str| !text.is_empty() && files::matches_glob(glob, text);
-            !name.is_empty() && name.starts_with('@') && given == files::name(name)
+            name.starts_with('@') && given == files::name(name)
                 || !check.folder.is_empty() && folder.ends_with(&check.folder)
                 || is_glob_for(given, name)
                 || is_glob_for(folder, &check.folder)

@@ -111,7 +111,8 @@ impl<'a> Suite<'a> {
 
     /// The test files in its language that are named for a source file.
     pub fn named_for(&self, source: &str) -> Vec<&String> {
-        let is_its = |test: &&String| self.may_use(test, source) && is_named_for(test, &import_name(source));
+        let module = import_name(source);
+        let is_its = |test: &&String| is_named_for(test, &module) && self.may_use(test, source);
         self.test_files().keys().filter(is_its).collect()
     }
 

@@ -50,9 +50,10 @@ impl Suite<'_> {
     /// Whether an index, or a module that it names, declares the name, as after a move.
     fn has_from_elsewhere(&self, (index, text): (&str, &str), name: &String) -> bool {
         let folder = files::parent(index).unwrap_or_default();
+        let imported: Vec<_> = imports(text).collect();
         let names_module = |module: &str| match Family::of(index) {
             // A module may be named for what it exports.
-            Some(Family::JavaScript) => imports(text).any(|import| holds_name(import, module)),
+            Some(Family::JavaScript) => imported.iter().any(|import| holds_name(import, module)),
             _ => holds_name(text, module),
         };
         let is_listed = |path: &&String| {
@@ -187,6 +188,11 @@ fn autoloaded(text: &str) -> String {
     let constants: Vec<u8> =
         receiver.find_iter(text.as_bytes()).flat_map(|found| found.as_bytes()).copied().collect();
     decode(&pattern("([a-z0-9])([A-Z])").replace_all(&constants, b"${1}_$2")).to_lowercase()
+}
+
+/// Whether a name has several words, and so is unlikely to be another's too.
+pub(super) fn is_compound(name: &str) -> bool {
+    name.chars().skip(1).any(|c| c == '_' || c.is_uppercase())
 }
 
 pub(super) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

@@ -231,10 +231,13 @@ fn accepts_any_error(old: &Statement, new: &Statement) -> bool {
         matches!(token, Token::Word(word) if word.starts_with(char::is_uppercase))
             && !new.tokens.contains(token)
     };
-    let mut named = new.clone();
-    named.tokens.retain(|token| !token.is("_"));
+    let keeps_a_part = || {
+        let mut named = new.clone();
+        named.tokens.retain(|token| !token.is("_"));
+        named.is_part_of(old)
+    };
     ((new.has(EXPECTS_ERROR) || new.has("matches")) && new.asserts() || new.has("Err") && new.has("=>"))
-        && named.is_part_of(old)
+        && keeps_a_part()
         && old.tokens.iter().any(is_lost_type)
 }
 
